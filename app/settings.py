@@ -1,9 +1,6 @@
 """The server's settings: flags win over `KENNING_*` variables, and those over `kenning.toml`."""
 
-import difflib
-import os
 import re
-import tomllib
 from email.utils import parseaddr
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,12 +9,12 @@ from urllib.parse import urlsplit
 from pydantic import Field, HttpUrl, IPvAnyNetwork, Secret, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from kenning import setting_sources
 from kenning.client import paths
-from kenning.errors import BadValue, Invalid, Phrase
+from kenning.errors import BadValue, Invalid
 from kenning.fields import AnyCase, explain
+from kenning.setting_sources import PREFIX
 
-FILE_NAME = "kenning.toml"
-PREFIX = "KENNING_"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 SHORTEST_PASSPHRASE = 12
 
@@ -154,7 +151,7 @@ class Settings(BaseSettings):
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         kept = {name: value for name, value in trimmed.items() if value != ""}
         if "passphrase_file" in kept and "passphrase" not in kept:
-            kept["passphrase"] = _passphrase_in(Path(str(kept["passphrase_file"])).expanduser())
+            kept["passphrase"] = setting_sources.passphrase_in(Path(str(kept["passphrase_file"])).expanduser())
         return kept
 
     @field_validator("home")
@@ -331,8 +328,8 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         home = Path(init_settings().get("home") or paths.home())
-        variables = {name: value if name == "home" else _unquoted(value) for name, value in env_settings().items()}
-        written = _read(home / FILE_NAME)
+        variables = setting_sources.unquoted(env_settings())
+        written = setting_sources.written_in(home, cls.model_fields)
         return init_settings, InitSettingsSource(settings_cls, variables), InitSettingsSource(settings_cls, written)
 
 
@@ -352,72 +349,3 @@ def load(**flags: Any) -> Settings:
         raise Invalid("A setting is wrong. %(faults)s", faults=explain(error).phrase) from None
     except ValueError as error:
         raise Invalid("The settings cannot be read: %(reason)s", reason=str(error)) from None
-
-
-def misspelt_variables() -> dict[str, str]:
-    """Variables that nearly name a setting, and the name of each. They are no error: clients share the prefix."""
-    names = [name.upper() for name in os.environ if name.upper().startswith(PREFIX)]
-    nearest = {name: _nearest(name.removeprefix(PREFIX).lower(), 0.8) for name in names}
-    return {name: PREFIX + near.upper() for name, near in nearest.items() if near and name != PREFIX + near.upper()}
-
-
-def _unquoted(value: Any) -> Any:
-    """Docker passes on the quotes that stand round a value in a file of variables."""
-    text = value.strip() if isinstance(value, str) else ""
-    return text[1:-1] if text[:1] in ("'", '"') and text[1:].find(text[0]) == len(text) - 2 >= 0 else value
-
-
-def _passphrase_in(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise Invalid("%(path)s is not UTF-8 text. Save it as UTF-8.", path=path) from None
-    except OSError as error:
-        raise Invalid("%(path)s cannot be read: %(reason)s.", path=path, reason=error.strerror) from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        written = tomllib.loads(path.read_text("utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except UnicodeDecodeError:
-        raise Invalid("%(path)s is not UTF-8 text. Save it as UTF-8.", path=path) from None
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(
-            '%(path)s is not valid TOML: %(reason)s. Write each line as name = "text" or name = 12.',
-            path=path,
-            reason=str(error),
-        ) from None
-    except OSError as error:
-        raise Invalid("%(path)s cannot be read: %(reason)s.", path=path, reason=error.strerror) from None
-    values = {}
-    for key, value in written.items():
-        name = key.upper().replace("-", "_").removeprefix(PREFIX).lower()
-        if isinstance(value, dict):
-            raise Invalid(
-                "%(path)s has a section [%(key)s]. Settings stand at the top of the file, in no section.",
-                path=path,
-                key=key,
-            )
-        if name not in Settings.model_fields:
-            near = _nearest(name, 0.6)
-            advice = Phrase("Did you mean %(name)s?", name=near) if near else Phrase("docs/settings.md lists them.")
-            raise Invalid(
-                "%(path)s sets %(key)s, which is not a setting. %(advice)s", path=path, key=key, advice=advice
-            )
-        if name == "home":
-            raise Invalid("%(path)s cannot move its own folder. Set KENNING_HOME instead.", path=path)
-        if name == "passphrase":
-            raise Invalid(
-                "%(path)s lies beside the store, so it may not hold its passphrase. Set passphrase_file instead.",
-                path=path,
-            )
-        if name in values:
-            raise Invalid("%(path)s sets %(name)s twice.", path=path, name=name)
-        values[name] = value
-    return values
-
-
-def _nearest(name: str, likeness: float) -> str | None:
-    return next(iter(difflib.get_close_matches(name, Settings.model_fields, 1, likeness)), None)

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
 
 
 def load_settings(**flags: Any) -> "Settings":
-    from kenning import settings
+    from kenning import setting_sources, settings
 
-    for given, meant in settings.misspelt_variables().items():
+    for given, meant in setting_sources.misspelt_variables(settings.Settings.model_fields).items():
         output.warn(f"{given} is not a setting, and is ignored. Did you mean {meant}?")
     return settings.load(**flags)
