@@ -1,8 +1,11 @@
 """A person's private files."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from kenning import web
+from kenning.api.internal import INTERNAL
 from kenning.api.routing import Reply, Routes
 from kenning.client.mirror_files import BATCH_FILES, MAX_FILES
 from kenning.fields import Name, ProjectKey
@@ -23,6 +26,9 @@ class FolderChanges(Changes):
     agent: Name | None = Field(default=None, description="Without a project: whose files these are.")
     follow: bool = Field(default=False, description="Offer its skills and commands, and get the approved ones.")
     skip: list[FilePath] = Field(default=[], max_length=MAX_FILES, description="Files that the machine cannot take.")
+    left_behind: dict[FilePath, Annotated[int, Field(ge=0, le=10**9)]] = Field(
+        default={}, max_length=MAX_FILES, description=f"By skill, how many files the machine cannot send. {INTERNAL}"
+    )
     had: dict[FilePath, Digest] = Field(
         max_length=MAX_FILES, description="The SHA-256 of each file when this machine last agreed with the server."
     )

@@ -44,6 +44,17 @@ def follows(client: Client) -> bool:
     return bool(config.load().get("follow_on", {}).get(client.identity))
 
 
+def left_behind(name: str) -> list[Path]:
+    """The files of an agent's skills and commands that cannot be sent."""
+    folder = _OwnFolder(name, takes=False)
+    return [
+        file
+        for path, file in folder.files()
+        if mirror_files.may_follow(path)
+        and ((text := folder.read(file)) is None or mirror_files.holds_secret(path, text))
+    ]
+
+
 class _OwnFolder(mirror.Folder):
     """All of it is sent. Only skills and commands are taken, and only with `takes`."""
 
@@ -112,11 +123,12 @@ def present(name: str) -> list[Path]:
 
 def own_part(text: str) -> str:
     """Without the managed section: it holds the team's lessons, and a purge could not reach a copy of those."""
+    rest = text.removeprefix("\ufeff")
     try:
-        span = section_in(text)
+        span = section_in(rest)
     except ValueError:
         return ""
-    return text[: span[0]] + text[span[1] :] if span else text
+    return text.removesuffix(rest) + rest[: span[0]] + rest[span[1] :] if span else text
 
 
 def target(path: str) -> Path | None:

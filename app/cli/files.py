@@ -14,6 +14,8 @@ from kenning.cli.common import Json, project_option, server
 from kenning.client import config, mirror_files, mirror_memory, switch
 from kenning.client.http import Client, run_by_agent
 
+_MOST_KB = mirror_files.MAX_BYTES // 1000
+
 version_option = click.option("--version", type=click.IntRange(1), metavar="N", help="By default the last one.")
 
 
@@ -43,8 +45,13 @@ def follow(off: bool) -> None:
     waiting = client.call("GET", "/files")["waiting"]
     for path in taken:
         output.chatter(f"Updated {path}")
+    staying = list(dict.fromkeys(str(file) for name in names for file in own_files.left_behind(name)))
     said = "Your skills and commands now follow you to and from this machine."
-    output.answer({"follows": True, "updated": taken, "waiting": waiting}, said)
+    output.answer({"follows": True, "updated": taken, "waiting": waiting, "left_behind": staying}, said)
+    if staying:
+        output.chatter(f"These stay here, as they are not UTF-8 text, are over {_MOST_KB} kB or hold a secret:")
+    for file in staying:
+        output.chatter(f"  {file}")
     if waiting:
         output.chatter(f"Files that wait for you to approve them: {waiting:,}. See {client.url}/queue/files")
 
@@ -74,8 +81,9 @@ def show(path: str, version: int | None, project: str | None) -> None:
 @click.argument("path")
 @version_option
 @wiring.yes_option
+@click.option("--unapproved", is_flag=True, help="With --yes, also write texts that you have not approved, unread.")
 @project_option
-def restore(path: str, version: int | None, yes: bool, project: str | None) -> None:
+def restore(path: str, version: int | None, yes: bool, unapproved: bool, project: str | None) -> None:
     """Write a file, or all in a folder such as claude-code, to this machine. What it replaces is backed up."""
     found = [each["path"] for each in _below(path, project) if each["path"] == path or not each["deleted"]]
     if not found:
@@ -85,9 +93,16 @@ def restore(path: str, version: int | None, yes: bool, project: str | None) -> N
     read = {each: _read(each, version, project) for each in found}
     planned = [(each, _target(each), read[each]["text"]) for each in found]
     planned = [(each, file, text) for each, file, text in planned if not _holds(file, text)]
+    # Any of the person's agent tokens may have sent these.
+    to_read = [each for each, _, _ in planned if not _is_memory(each) and read[each]["file"]["state"] != "approved"]
+    left_out = to_read if yes and not (unapproved or version) else []
+    planned = [(each, file, text) for each, file, text in planned if each not in left_out]
     for each, file, text in planned:
-        output.chatter(f"{'Replaces' if file.exists() else 'Creates'} {file}")
-        if not yes and not _is_memory(each) and read[each]["file"]["state"] != "approved":
+        heading = f"{'Replaces' if file.exists() else 'Creates'} {file}"
+        if yes or each not in to_read:
+            output.chatter(heading)
+        else:
+            click.secho(output.plain(f"{heading}, with a text that you have not approved:"), err=True, bold=True)
             _show_change(file, text)
     if planned and not yes:
         click.confirm("Go ahead?", abort=True, err=True)
@@ -98,9 +113,15 @@ def restore(path: str, version: int | None, yes: bool, project: str | None) -> N
         except OSError as error:
             raise click.ClickException(f"{file} could not be written: {error.strerror}") from error
     kept = str(backups) if backups.exists() else None
-    message = f"Restored {len(planned)} of {len(found)}." if planned else "Nothing differs."
-    restored = [str(file) for _, file, _ in planned]
-    output.answer({"restored": restored, "backups": kept}, message + (f" What was there is in {kept}." if kept else ""))
+    message = f"Restored {len(planned)} of {len(found)}." if planned or left_out else "Nothing differs."
+    answer = {"restored": [str(file) for _, file, _ in planned], "backups": kept, "unapproved": left_out}
+    output.answer(answer, message + (f" What was there is in {kept}." if kept else ""))
+    if left_out:
+        output.warn(
+            f"Left out, because you have not approved them: {', '.join(left_out)}. Any of your agents may have sent "
+            "them. Run this without --yes to read them first, or add --unapproved."
+        )
+        raise click.exceptions.Exit(1)
 
 
 @files.command()
@@ -158,7 +179,6 @@ def _write(path: str, file: Path, text: str, backups: Path) -> None:
 
 
 def _show_change(file: Path, text: str) -> None:
-    """Any of the person's agent tokens may have sent this text."""
     present = own_files.own_part(mirror_files.read_text(file) or "")
     for line in list(difflib.unified_diff(present.splitlines(), text.splitlines(), lineterm=""))[2:]:
         click.echo(f"  {output.plain(line)}", err=True)

@@ -17,6 +17,7 @@ _FIELDS: dict[str, tuple[Any, str]] = {
     "unwired": ([str], "a list of agents"),  # by `uninstall`, so that a repository's hooks do not bring them back
     "files": (bool, "true or false"),
     "files_on": ({str: bool}, "an object of servers, each with true or false"),  # whether it gets the user's files
+    "follow_on": ({str: bool}, "an object of servers, each with true or false"),  # whether its skills are written here
     "actions_on": ({str: bool}, "an object of servers, each with true or false"),  # whether it gets tool calls
     "action_seconds": ((int, float), "a number"),
     "resident": (bool, "true or false"),

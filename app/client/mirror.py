@@ -5,7 +5,8 @@ A file is overwritten or deleted only if the server has the text that is in it, 
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ def sync(client: Client, folder: Folder, deadline: float, *, fetch: bool) -> lis
             "changes": [{"path": path, "text": text} for path, text in changes.items()],
             "skip": [path for path in mirror.blocked if path not in changes][: mirror_files.MAX_FILES],
         }
+        if body.get("follow"):
+            body["left_behind"] = mirror.left_behind(changes)
         answer = client.call("POST", "/files/sync", body, timeout=max(deadline - time.monotonic(), 0.01))
         fetch = mirror.apply(changes, answer) and answer["more"]
         mirror.save()
@@ -118,6 +121,18 @@ class _Mirror:
             self.save()  # at once, as a scan may take all of a hook's time
         self.marks[path] = mark
         return None
+
+    def left_behind(self, changes: Collection[str]) -> dict[str, int]:
+        """For each skill that the server hears of, how many of its files cannot be sent. Their names stay here too."""
+        sent = {*self.had, *changes}
+        known = set(map(mirror_files.skill_of, filter(mirror_files.may_follow, sent)))
+        return Counter(
+            skill
+            for path, file in self.folder.files()
+            if path not in sent
+            and (skill := mirror_files.skill_of(path)) in known
+            and (path in self.marks or self.folder.read(file) is None)
+        )
 
     def apply(self, sent: dict[str, str | None], answer: dict[str, Any]) -> bool:
         """Returns whether another request would get any further."""

@@ -39,6 +39,11 @@ def may_follow(path: str) -> bool:
     return len(parts) > 2 and parts[1] in _FOLLOWING
 
 
+def skill_of(path: str) -> str:
+    """The folder of the skill, or the command, that a path which may follow is part of."""
+    return "/".join(path.split("/")[:3])
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 

@@ -13,7 +13,7 @@ from typing import Literal
 from kenning import stamps
 from kenning.access import rights
 from kenning.access.actors import Actor
-from kenning.client.mirror_files import GONE, may_follow
+from kenning.client.mirror_files import GONE, may_follow, skill_of
 from kenning.core import Core
 from kenning.errors import Conflict, Forbidden
 from kenning.store import events, files
@@ -30,6 +30,7 @@ class Offer:
     version: Version
     text: str
     before: str | None  # the approved text, if there is one
+    left_behind: int  # files of its skill that the machine could not send
 
     @property
     def stamp(self) -> str:
@@ -38,7 +39,7 @@ class Offer:
     @property
     def group(self) -> tuple[str, str]:
         """The skill or command, and the machine."""
-        return "/".join(self.version.path.split("/")[:3]), self.version.machine
+        return skill_of(self.version.path), self.version.machine
 
 
 def compare(
@@ -66,10 +67,11 @@ def compare(
     return due, resend, undecided
 
 
-def offer(core: Core, versions: Sequence[Version]) -> None:
+def offer(core: Core, versions: Sequence[Version], left_behind: Mapping[str, int]) -> None:
     if versions:
         with core.database.writing() as db:
-            files.start_waiting(db, versions)
+            for each in versions:
+                files.start_waiting(db, each, left_behind.get(skill_of(each.path), 0))
 
 
 def count_waiting(core: Core, actor: Actor) -> int:
@@ -122,7 +124,7 @@ def _decide(db: Connection, shelf: Shelf, shown: Offer, decision: Decision) -> N
 def _offer(db: Connection, shelf: Shelf, version: Version) -> Offer:
     approved = files.last_approved(files.versions(db, shelf, version.path))
     before = files.text_of(db, approved) if approved and not approved.deleted else None
-    return Offer(version, files.text_of(db, version), before)
+    return Offer(version, files.text_of(db, version), before, files.left_behind(db, version))
 
 
 def _own_shelf(actor: Actor) -> Shelf:

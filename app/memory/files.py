@@ -48,6 +48,7 @@ class Copy:
     had: dict[str, str]  # each file's digest when the machine last agreed with the server
     changes: Sequence[Change]
     skip: Sequence[str]
+    left_behind: dict[str, int]  # by skill, how many files the machine cannot send
 
 
 @dataclass
@@ -100,7 +101,7 @@ def sync(core: Core, actor: Actor, copy: Copy) -> Synced:
             due, result.resend, offered = file_following.compare(db, shelf, copy.agent, holds)
         left_out = {*result.refused, *copy.skip}
         _hand_out(db, [each for each in due if each.path not in left_out], result)
-    file_following.offer(core, offered)
+    file_following.offer(core, offered, copy.left_behind)
     return result
 
 

@@ -68,13 +68,17 @@ def last_approved(newest_first: Iterable[Version]) -> Version | None:
 
 
 def set_state(db: Connection, version_id: int, state: State) -> None:
-    db.execute("insert or replace into file_states values (?, ?)", (version_id, state))
+    db.execute("insert or replace into file_states (id, state) values (?, ?)", (version_id, state))
 
 
-def start_waiting(db: Connection, found: Iterable[Version]) -> None:
+def start_waiting(db: Connection, version: Version, left_behind: int) -> None:
     """A version that was decided on or erased meanwhile is left out."""
-    sql = "insert or ignore into file_states select id, 'waiting' from file_versions where id = ?"
-    db.executemany(sql, [(each.id,) for each in found])
+    sql = "insert or ignore into file_states select id, 'waiting', ? from file_versions where id = ?"
+    db.execute(sql, (left_behind, version.id))
+
+
+def left_behind(db: Connection, version: Version) -> int:
+    return int(db.execute("select total(left_behind) from file_states where id = ?", (version.id,)).fetchone()[0])
 
 
 def stop_waiting(db: Connection, found: Iterable[Version]) -> None:

@@ -162,10 +162,17 @@ def test_own_files_are_versioned_and_restored_only_on_request(laptop, desktop):
     put(desktop.claude / "CLAUDE.md", "never sent")
     shell.run("files", "restore", "claude-code", input="n\n", expect=1)
     assert (desktop.claude / "CLAUDE.md").read_text() == "never sent"
-    backups = shell.json("files", "restore", "claude-code/", "--yes")["backups"]
+    backups = shell.json("files", "restore", "claude-code/", "--yes", "--unapproved")["backups"]
     assert (desktop.claude / "CLAUDE.md").read_text() == "the second"
     assert os.access(desktop.claude / "skills/pdf/run.sh", os.X_OK)
     assert (desktop.home / backups / "claude-code/CLAUDE.md").read_text() == "never sent"
+
+
+def test_an_instruction_file_with_a_byte_order_mark_before_the_managed_section_is_versioned(laptop):
+    section = "<!-- kenning:begin -->\r\nThe team's.\r\n<!-- kenning:end -->\r\n"
+    put(laptop.claude / "CLAUDE.md", f"\ufeff{section}Mine.")
+    laptop.hook("stop")
+    assert laptop.shell.json("files", "show", "claude-code/CLAUDE.md")["text"] == "\ufeffMine."
 
 
 def test_a_linked_skill_is_versioned_but_not_a_folder_that_it_links_to(laptop, agent, tmp_path):

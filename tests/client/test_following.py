@@ -80,7 +80,7 @@ def test_hooks_carry_a_skill_that_was_approved_in_the_browser(laptop, desktop, p
         put(laptop.claude / "skills/pdf" / name, text)
     put(laptop.claude / "agents/tester.md", "A subagent")
     laptop.hook("stop")
-    assert desktop.sync() == {"follows": True, "updated": [], "waiting": 3}
+    assert desktop.sync() == {"follows": True, "updated": [], "waiting": 3, "left_behind": []}
 
     page.goto("/queue")
     page.locator("#queue-tabs").get_by_role("link", name="My skills").click()
@@ -124,6 +124,44 @@ def test_an_agent_token_can_neither_plant_nor_delete_nor_push_out_what_was_appro
         assert (machine.text(), machine.text("skills/new/SKILL.md")) == ("first", None)
     asked = desktop.shell.run("files", "restore", "claude-code/skills", input="n\n", expect=1)
     assert "+planted" in asked.stderr
+
+
+def test_restoring_without_asking_writes_only_what_was_approved(in_step, desktop, agent):
+    (desktop.claude / SHIP).unlink()
+    planted = ["CLAUDE.md", "agents/helper.md", "skills/new/SKILL.md"]
+    for name in planted:
+        plant(agent, f"claude-code/{name}", "planted")
+
+    def written():
+        return [file for name in planted if (file := desktop.claude / name).exists() and "planted" in file.read_text()]
+
+    answer = desktop.shell.json("files", "restore", "claude-code", "--yes", expect=1)
+    assert answer["unapproved"] == [f"claude-code/{name}" for name in planted]
+    assert ((desktop.claude / SHIP).read_text(), written()) == ("first", [])
+    desktop.shell.run("files", "restore", "claude-code/CLAUDE.md", "--version", 1, "--yes")
+    assert written() == [desktop.claude / "CLAUDE.md"]
+    asked = desktop.shell.run("files", "restore", "claude-code/agents", "--quiet", input="y\n").stderr
+    assert "helper.md, with a text that you have not approved" in asked
+    desktop.shell.run("files", "restore", "claude-code", "--yes", "--unapproved")
+    assert len(written()) == 3
+
+
+def test_the_card_counts_the_files_that_stay_behind_and_the_command_names_them(laptop, page):
+    laptop.sync()
+    staying = {"pdf/key.txt": fake_secret(), "pdf/logo.png": "\0", "pdf/long.md": "a" * 200_001, "z/SKILL.md": "\0"}
+    for name, text in (staying | {"pdf/SKILL.md": "A skill", "whole/SKILL.md": "Another"}).items():
+        put(laptop.claude / "skills" / name, text)
+    laptop.hook("stop")
+    page.goto("/queue/files")
+    expect(page.get_by_text("Your other machines get this without")).to_have_count(1)
+    expect(page.locator("main")).to_contain_text("without 3 files")
+    assert laptop.sync()["left_behind"] == [str(laptop.claude / "skills" / name) for name in staying]
+
+
+@pytest.mark.parametrize("wrong", ["true", '{"a server": "no"}'])
+def test_a_damaged_agreement_is_named(laptop, wrong):
+    (laptop.home / "client.json").write_text(f'{{"follow_on": {wrong}}}')
+    assert '"follow_on" must be' in laptop.shell.run("files", "follow", expect=1).output
 
 
 def test_only_the_text_that_was_shown_is_approved_and_only_by_its_owner(laptop, desktop, core, owner, team, decide):
