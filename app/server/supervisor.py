@@ -96,4 +96,4 @@ def _watch(process: "subprocess.Popen[bytes]", stop: threading.Event) -> Cause |
 
 def _bytes_of(pid: int | None) -> int:
     memory = psutil.Process(pid).memory_info()
-    return int(memory.rss - getattr(memory, "shared", 0))  # the database is mapped, and that costs nothing
+    return int(memory.rss - getattr(memory, "shared", 0))  # libraries are mapped, and that costs nothing

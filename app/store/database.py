@@ -23,7 +23,7 @@ Fault = sqlite3.Error
 BUSY_SECONDS = 30
 MAX_WAITING_WRITERS = 400  # each takes a thread; further ones are refused at once
 _SCRUB_MILLISECONDS = 1000  # how long readers may hold up the emptying of the log, and with it every writer
-_DECRYPTED_KILOBYTES = 32_000  # for each connection, at most; an encrypted file cannot be mapped
+_DECRYPTED_KILOBYTES = 32_000  # for each connection, at most; a page that is read again must be decrypted again
 IN_LIST = "in (select value from json_each(?))"
 
 # Called before a writer begins to wait, so that the server can take on another request meanwhile.
@@ -68,6 +68,7 @@ def as_list(values: Iterable[object]) -> str:
 
 
 def connect(path: Path, *, writable: bool) -> Connection:
+    """The file is not mapped into memory: after any write, each reader would drop its map and fault it in anew."""
     db = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'ro'}",
         uri=True,
@@ -82,7 +83,6 @@ def connect(path: Path, *, writable: bool) -> Connection:
     db.enable_load_extension(True)
     sqlite_vec.load(db)
     db.enable_load_extension(False)
-    db.execute("pragma mmap_size = 2000000000")
     if writable:
         db.execute("pragma journal_mode = wal")
         db.execute("pragma synchronous = full")  # an acknowledged write survives a power cut

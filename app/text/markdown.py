@@ -108,8 +108,6 @@ def title(text: str) -> str:
         return ""
     # Nothing that follows can change a heading on the first line, where most are.
     opening = text.partition("\n")[0]
-    if opening.startswith("# ") and opening.isprintable() and "#" not in opening[1:] and opening[2:].strip():
-        return opening[2:].strip()
     for source in (opening, text) if opening.startswith("# ") else (text,):
         for heading in headings(source):
             if heading.level == 1 and heading.text and source.startswith("#", heading.start):
