@@ -87,21 +87,45 @@ test-agents: browser
 	AGENTS="$(AGENTS)" $(BIN)/pytest tests/agents/test_real_agents.py
 
 # DATA is a folder of labelled files, with the scorer and its baseline beside it. It needs a quiet machine and two hours.
+# A part that misses its limit does not stop the others. `make bench-hook DATA=folder` runs one part.
 SCORE = $(BIN)/python "$(DATA)/../score.py" --data "$(DATA)"
-bench: browser
-	@test -f "$(DATA)/../score.py" || { echo "Usage: make bench DATA=folder, with score.py beside the folder"; exit 2; }
-	for suite in notes history gate distil learning moments; do $(SCORE) $$suite --server $(BIN)/kenning || exit; done
+SUITES := $(addprefix bench-,notes history gate distil learning moments)
+WITH_DATA := $(addprefix bench-,silence scale)
+REPLAYS := $(addprefix bench-,claude-code codex)
+SELF_CONTAINED := $(addprefix bench-,hook pages importing brains markdown citations text backfill)
+BENCHMARKS := $(SUITES) bench-speed $(WITH_DATA) $(REPLAYS) $(SELF_CONTAINED) bench-load bench-faults
+.PHONY: data $(BENCHMARKS)
+
+data:
+	@test -f "$(DATA)/../score.py" || { echo "Give DATA=folder, with score.py beside the folder."; exit 2; }
+
+bench: data browser
+	$(MAKE) --keep-going --jobs 1 $(BENCHMARKS)
+
+$(SUITES): bench-%: data setup
+	$(SCORE) $* --server $(BIN)/kenning
+
+bench-speed: data setup
 	$(BIN)/uv pip install --quiet --python .venv 'pysqlite3>=0.6'  # which the baseline needs
 	$(SCORE) speed --server '$(BIN)/python "$(DATA)/../textbook.py"'
 	$(SCORE) speed --server $(BIN)/kenning
-	$(BIN)/python -m benchmarks.silence "$(DATA)"
-	$(BIN)/python -m benchmarks.scale "$(DATA)"
-	for agent in claude-code codex; do $(BIN)/python -m benchmarks.replay "$(DATA)" --agent $$agent || exit; done
-	for name in hook pages importing brains markdown citations text backfill; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+$(WITH_DATA): bench-%: data setup
+	$(BIN)/python -m benchmarks.$* "$(DATA)"
+
+$(REPLAYS): bench-%: data setup
+	$(BIN)/python -m benchmarks.replay "$(DATA)" --agent $*
+
+$(SELF_CONTAINED): bench-%: browser
+	$(BIN)/python -m benchmarks.$*
+
+bench-load: data setup
 	store=$$(mktemp -d) && trap 'rm -r "$$store"' EXIT \
 		&& $(BIN)/python -m benchmarks.scale "$(DATA)" --sizes 100000 --home "$$store" \
 		&& $(BIN)/python -m benchmarks.load --store "$$store" --workers 1 2 4 \
 		&& $(BIN)/python -m benchmarks.load --store "$$store"
+
+bench-faults: setup
 	KILLS=50 $(BIN)/pytest -s tests/operations/test_faults.py
 
 release: setup
