@@ -25,8 +25,8 @@ engrams:
     scope: global
     tags: [incidents]
     statement: >-
-      Write the postmortem of an incident that users noticed within three working days, from `kenning neuron outline
-      incident`. Give times in UTC, each with its source, and name roles, not people. Every follow-up needs an owner
-      and a ticket. Propose it as a neuron in knowledge/incidents.
+      If users noticed an incident, write its postmortem within three working days, with the headings that `kenning
+      neuron outline incident` prints. Give times in UTC, each with its source, and name roles, not people. Every
+      follow-up needs an owner and a ticket. Propose the postmortem as a neuron in knowledge/incidents.
     rationale: >-
       Whoever meets the same symptom next is then given the cause and the fix.

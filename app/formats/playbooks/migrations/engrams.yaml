@@ -5,9 +5,9 @@ engrams:
     scope: global
     tags: [migrations]
     statement: >-
-      A database migration must work with the release that is still running. Rename or drop a column in three
+      A database migration must work with the release that is still running. Rename a column in three
       separately deployed pull requests: add the new column and write to both; backfill and switch the reads; then
-      stop writing the old one. Drop it only in a later release.
+      stop writing the old one. Drop a column only once a release that no longer uses it has been deployed.
     rationale: >-
       During a deploy, and after a rollback, old code runs on the new schema.
   - id: ENG-MIGRATIONS-002
