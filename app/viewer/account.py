@@ -95,8 +95,14 @@ def erase_history() -> ResponseReturnValue:
 
 @blueprint.post("/data/erase-memories")
 def erase_memories() -> ResponseReturnValue:
-    personal_data.erase_memories(web.core(), web.actor())
+    core, actor = web.core(), web.actor()
+    is_mirrored = personal.own(core, actor) is not None
+    personal_data.erase_memories(core, actor)
     flash(gettext("Your personal memories are erased."))
+    if is_mirrored and personal.remove_erased(core, actor):
+        flash(gettext("Their files are gone from your git repository, but its history still holds them."), "warning")
+    elif is_mirrored:
+        flash(gettext("Their files could not be removed from your git repository yet."), "warning")
     return redirect(url_for(".data"), 303)
 
 

@@ -179,3 +179,19 @@ def test_the_page_sets_it_and_stops_it(page, owner, core, clone):
     page.get_by_role("button", name="Save and sync").click()
     expect(page.get_by_text("Last synced")).to_be_hidden()
     assert personal.own(core, owner.actor) is None
+
+
+@pytest.mark.parametrize(("is_there", "told"), [(True, "its history still holds them"), (False, "not be removed")])
+def test_erasing_them_all_reaches_the_remote_at_once_and_says_what_is_left(page, owner, clone, is_there, told):
+    owner.write("I like zztea.", scope="personal")
+    mirror(owner, clone.bare)
+    assert "zztea" in everything(clone)
+    if not is_there:
+        shutil.rmtree(clone.bare)
+    page.goto("/account/data")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Erase my personal memories").click()
+    expect(page.get_by_text(told)).to_be_visible()
+    assert owner.get("/memories", scope="personal")["memories"] == []
+    if is_there:
+        assert "zztea" not in everything(clone) + "".join(clone.files())

@@ -86,6 +86,16 @@ def mirror_now(core: Core, actor: Actor) -> None:
         _mirror(core, actor.person.id, on_timer=False)
 
 
+def remove_erased(core: Core, actor: Actor) -> bool:
+    """Whether the remote lost their files. Left to the timer, they would stay if the mirroring were stopped next."""
+    try:
+        mirror_now(core, actor)
+    except Conflict:
+        return False
+    remote = own(core, actor)
+    return remote is not None and remote.state == "synced"
+
+
 def mirror_due(core: Core) -> bool:
     """The background job. After each failure it waits twice as long."""
     with core.database.reading() as db:
