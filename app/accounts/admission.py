@@ -21,6 +21,7 @@ class SignedIn:
     browser_token: str
     revoked_earlier: bool = False  # all earlier tokens, since someone else may have used the account
     groups_unknown: bool = False  # the provider left them out, so no role was given or taken
+    roles_until: str | None = None  # when the roles that groups gave earlier then end
 
 
 def read_address(given: object) -> str | None:

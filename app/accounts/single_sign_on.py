@@ -1,8 +1,10 @@
 """What an OIDC provider's claims mean here. Authlib has checked the ID token that they came in."""
 
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, cast, get_args
 
+from kenning import clock
 from kenning.accounts import admission, providers, ways
 from kenning.accounts.admission import SignedIn
 from kenning.core import Core
@@ -16,6 +18,8 @@ from kenning.store.people import Identity, Person, Role
 _ROLES = get_args(Role)
 # The grants that name no brain. With a colon, no brain can have their key.
 _FLAGS = {":admin": "is_admin", ":global": "reviews_global"}
+# Time to set the provider right. Without an end, whoever is in too many groups could never lose a role.
+_UNCONFIRMED = timedelta(days=7)
 
 
 def sign_in(core: Core, claims: providers.Claims) -> SignedIn:
@@ -38,13 +42,25 @@ def sign_in(core: Core, claims: providers.Claims) -> SignedIn:
                 # Addresses get handed on to new employees. Their predecessor's history must not be.
                 raise Forbidden("Another account at your provider already signs in with this address.", "not_welcome")
         person, grants = replace(person, name=name or person.name), identity.grants if identity else {}
+        until = None
         if groups is None:
+            if identity and grants:
+                until = identity.grants_until or clock.now(_UNCONFIRMED)
             events.add(db, "groups_unknown", None, subject=person.email or "")
         else:
             before, grants = grants, _grants(settings, groups)
             person = _apply(db, person, before, grants)
-        people.save_identity(db, Identity(person.id, issuer, subject, grants))
-        return replace(admission.sign_in(db, people.save(db, person), ways.BY_OIDC), groups_unknown=groups is None)
+        people.save_identity(db, Identity(person.id, issuer, subject, grants, until))
+        signed_in = admission.sign_in(db, people.save(db, person), ways.BY_OIDC)
+        return replace(signed_in, groups_unknown=groups is None, roles_until=until)
+
+
+def end_unconfirmed_roles(core: Core) -> None:
+    """The background job."""
+    with core.database.writing() as db:
+        for identity in people.with_grants_ended(db, clock.now()):
+            people.save(db, _apply(db, people.by_id(db, identity.person_id), identity.grants, {}))
+            people.save_identity(db, replace(identity, grants={}, grants_until=None))
 
 
 def _grants(settings: Settings, groups: set[str]) -> dict[str, str]:

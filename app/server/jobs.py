@@ -16,6 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from kenning.accounts import single_sign_on
 from kenning.backups import background as backups
 from kenning.brains.sync import personal
 from kenning.brains.sync import running as git_sync
@@ -65,6 +66,7 @@ JOBS = [
     _whole("lapse", 3600, lifecycle.lapse),
     _whole("expire-history", 3600, history.expire),
     _whole("expire-receipts", 24 * 3600, counting.expire),
+    _whole("expire-roles", 3600, single_sign_on.end_unconfirmed_roles),
     _whole("expire-sessions", 600, context.expire),
 ]
 

@@ -39,6 +39,7 @@ class Identity:
     issuer: str
     subject: str | None
     grants: dict[str, str]
+    grants_until: str | None = None  # only while the provider does not confirm them
 
 
 def from_row(row: Row) -> Person:
@@ -120,5 +121,9 @@ def identity_of(db: Connection, person_id: int) -> Identity | None:
 
 
 def save_identity(db: Connection, identity: Identity) -> None:
-    values = (identity.person_id, identity.issuer, identity.subject, json.dumps(identity.grants))
-    db.execute("insert or replace into identities values (?, ?, ?, ?)", values)
+    values = (identity.person_id, identity.issuer, identity.subject, json.dumps(identity.grants), identity.grants_until)
+    db.execute("insert or replace into identities values (?, ?, ?, ?, ?)", values)
+
+
+def with_grants_ended(db: Connection, now: str) -> list[Identity]:
+    return list(filter(None, map(_identity, db.execute("select * from identities where grants_until <= ?", (now,)))))

@@ -141,6 +141,8 @@ def _enter(signed_in: SignedIn) -> ResponseReturnValue:
             ),
             "warning",
         )
+    if until := signed_in.roles_until:
+        flash(gettext("Otherwise the roles that your groups gave you end on %(day)s (UTC).", day=until[:10]), "warning")
     return response
 
 

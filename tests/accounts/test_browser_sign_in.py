@@ -74,6 +74,7 @@ def test_groups_give_roles_and_leaving_them_takes_only_those_back(through_provid
 
     page = through_provider("lead", {"email": "lead@example.com", "xms_edov": True, "hasgroups": True})
     expect(page.locator("main")).to_contain_text("your roles here were not updated")
+    expect(page.locator("main")).to_contain_text("the roles that your groups gave you end on 2")
     assert person(core, "lead") == (lead, roles)
     page.goto(page.url.replace("/account", "/admin/audit"))
     expect(page.locator("main")).to_contain_text("Too many groups")

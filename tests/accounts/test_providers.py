@@ -1,9 +1,13 @@
 """Claims in the shapes that Google, Entra, Keycloak and Okta give them."""
 
+from datetime import timedelta
+
 import pytest
 
+from kenning import clock
 from kenning.accounts import providers, single_sign_on
 from kenning.errors import Forbidden
+from kenning.server import jobs
 from kenning.settings import Settings
 from kenning.store import people
 
@@ -74,6 +78,28 @@ def test_groups_that_were_left_out_give_and_take_nothing(core, left_out):
     assert sign_in(core, ENTRA, xms_edov=True, groups=["platform"]).is_admin
     assert sign_in(core, ENTRA, xms_edov=True, **left_out).is_admin
     assert not sign_in(core, ENTRA, xms_edov=True).is_admin  # someone in no group gets no claim at all
+
+
+def test_roles_that_no_groups_confirm_end_after_a_week_however_often_one_signs_in(core, team, monkeypatch):
+    now = clock.now
+
+    def is_admin_on(day, **claims):
+        monkeypatch.setattr(clock, "now", lambda offset=timedelta(): now(offset + timedelta(days=day)))
+        if claims:
+            sign_in(core, ENTRA, xms_edov=True, **claims)
+        next(job for job in jobs.JOBS if job.name == "expire-roles").run(core)
+        with core.database.reading() as db:
+            return people.by_email(db, "engineer@example.com").is_admin
+
+    team.person("by-hand", admin=True)
+    sign_in(core, ENTRA, "by-hand@example.com", xms_edov=True, hasgroups=True)
+    assert is_admin_on(0, groups=["platform"])
+    assert [is_admin_on(day, hasgroups=True) for day in (40, 46)] == [True, True]
+    assert (is_admin_on(48), is_admin_on(49, hasgroups=True)) == (False, False)
+    assert is_admin_on(50, groups=["platform"])
+    assert is_admin_on(51, hasgroups=True)
+    assert (is_admin_on(52, groups=["platform"]), is_admin_on(90)) == (True, True)
+    assert sign_in(core, ENTRA, "by-hand@example.com", xms_edov=True, hasgroups=True).is_admin
 
 
 @pytest.mark.parametrize(
