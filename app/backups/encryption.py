@@ -123,15 +123,23 @@ def _convert_store(settings: Settings, folder: Path, key: Key | None) -> None:
 def _convert_backups(
     settings: Settings, found: list[Backup], folder: Path, key: Key | None, passphrases: list[SecretStr]
 ) -> list[str]:
-    """Another server's backups in a shared place are its own affair, and one that only age encrypts needs nothing."""
+    """Another server's backups in a shared place are its own affair.
+
+    Those in the age format are converted too, as their passphrase may stand in the settings beside the store.
+    """
     if not found:
         return []
     server, local, left = snapshots.server_id(settings.database_path), destinations.local(settings).label, []
+    wanted = key and key.id
+    done = {(each.name, each.destination.label) for each in found if each.key_id == wanted and each.is_whole}
     for backup in found:
         is_ours = backup.server == server or backup.destination.label == local
-        if is_ours and backup.key_id != (key and key.id) and (backup.key_id or not backup.is_encrypted):
+        if is_ours and backup.key_id != wanted:
             try:
-                _convert_backup(settings, backup, folder / "backup", key, passphrases)
+                if (backup.name, backup.destination.label) not in done:  # by a run that was cut short
+                    _convert_backup(settings, backup, folder / "backup", key, passphrases)
+                for file in backup.files:
+                    backup.destination.delete(file)
             except Refusal as refusal:
                 left.append(f"{backup.files[0]} in {backup.destination.label}: {refusal.message}")
     return left
@@ -147,8 +155,6 @@ def _convert_backup(
     snapshots.recode(path, folder / "converted.db", key)
     wrapping = settings.backup_passphrase if backup.files[0].endswith(".age") else None
     archives.store(folder / "converted.db", backup.name, backup.destination, wrapping, key)
-    for file in backup.files:
-        backup.destination.delete(file)
 
 
 def _drop_copies(settings: Settings) -> list[str]:

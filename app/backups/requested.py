@@ -38,7 +38,11 @@ class Record:
 
     @property
     def refusal(self) -> Refusal | None:
-        return Refusal(Phrase(self.fault["id"], **self.fault["parameters"])) if self.fault else None
+        return Refusal(_phrase(self.fault)) if self.fault else None
+
+    @property
+    def narrowed(self) -> list[Phrase]:
+        return [_phrase(each) for each in self.outcome["narrowed"]] if self.outcome else []
 
 
 def under_way() -> Unavailable:
@@ -74,13 +78,20 @@ def ask(core: Core, actor: Actor, name: str, seen: Seen) -> None:
 
 
 def note(db: Connection, record: Record) -> None:
-    state.put(db, _KEY, json.dumps(asdict(record), default=str))
+    state.put(db, _KEY, json.dumps(asdict(record), default=_as_json))
 
 
 def close(core: Core, refusal: Refusal | None) -> None:
     """Call this when the server starts, with the reason why a restore has just failed, if one has."""
     if (record := last(core)) and record.is_waiting:
         phrase = refusal.phrase if refusal else Phrase("The server stopped before it was finished.")
-        fault = {"id": phrase.id, "parameters": {name: str(value) for name, value in phrase.parameters.items()}}
         with core.database.writing() as db:
-            note(db, replace(record, fault=fault))
+            note(db, replace(record, fault=_as_json(phrase)))
+
+
+def _as_json(phrase: Phrase) -> dict[str, Any]:
+    return {"id": phrase.id, "parameters": {name: str(value) for name, value in phrase.parameters.items()}}
+
+
+def _phrase(kept: dict[str, Any]) -> Phrase:
+    return Phrase(kept["id"], **kept["parameters"])

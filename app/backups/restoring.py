@@ -9,7 +9,7 @@ from pathlib import Path
 from kenning import clock
 from kenning.backups import archives, destinations, keeping, requested
 from kenning.backups.archives import Backup
-from kenning.errors import Conflict, Invalid, Refusal
+from kenning.errors import Conflict, Invalid, Phrase, Refusal
 from kenning.settings import Settings
 from kenning.store import events, keys, narrowing, people, schema, sessions, snapshots
 from kenning.store.database import Damaged, Database, connect, explaining_faults
@@ -21,7 +21,7 @@ class Restored:
     holds: dict[str, int]
     saved_as: str | None  # the state before: a backup's name or, if it was damaged, a folder
     removed: dict[str, int] | None  # None where no later state of the same server could be read
-    narrowed: list[str]  # access that was taken away since, and stays so
+    narrowed: list[Phrase]  # access that was taken away since, and stays so
     known_until: str | None  # without the present state, the time of the backup that stood in for it
     has_admin: bool
 
@@ -51,17 +51,26 @@ def verify(settings: Settings, backup: Backup) -> dict[str, int]:
 def restore(settings: Settings, backup: Backup, token_id: int | None = None) -> Restored:
     """The caller makes sure that nothing else has the database open. It is not replaced until the new one is complete.
 
-    `token_id` is that of an admin who asked in a browser, and may have no other way in.
+    `token_id` is that of an admin who asked in a browser, and may have no other way in. The store stays encrypted if it
+    is, and becomes so if the backup is: a server that lost its database makes a plain one before anyone can restore.
     """
     present = settings.database_path
     with keeping.workspace(settings) as folder:
-        path = _unpack(settings, backup, folder)
-        if keys.held.get(path) != (key := keys.held.get(present)):
+        try:
+            path = _unpack(settings, backup, folder)
+        except (keys.StoreLocked, keys.WrongPassphrase):
+            if token_id is None:
+                raise
+            raise Conflict(
+                "%(name)s is under a passphrase that this server lacks. `kenning backup restore` asks for it.",
+                name=backup.name,
+            ) from None
+        if (key := keys.held.get(present)) and key != keys.held.get(path):
             snapshots.recode(path, folder / present.name, key)
             path.unlink()
             path = folder / present.name
         saved_as, removed, known_until, is_damaged = None, None, None, False
-        narrowed: list[str] = []
+        narrowed: list[Phrase] = []
         with closing(Database(path)) as database:
             if present.exists():
                 try:
@@ -122,7 +131,7 @@ def _unpack(settings: Settings, backup: Backup, folder: Path) -> Path:
     return path
 
 
-def _carry_over(present: Path, database: Database) -> tuple[dict[str, int] | None, list[str]]:
+def _carry_over(present: Path, database: Database) -> tuple[dict[str, int] | None, list[Phrase]]:
     if not schema.applied(present):
         raise Damaged("%(name)s is empty.", name=present.name)
     if snapshots.server_id(present) != snapshots.server_id(database.path):

@@ -9,6 +9,7 @@ import click
 
 from kenning.cli import common, output, own_proposals
 from kenning.cli.common import Json, project_option, server
+from kenning.client.errors import ServerError
 
 _LISTED = 10
 _CAUSES = {"error": "failed", "hang": "hung", "memory": "ran out of memory", "crash": "crashed"}
@@ -98,7 +99,13 @@ def open_viewer(page: str | None, no_open: bool) -> None:
     if client.is_team and not client.is_person:
         url = client.url + (page or "/")  # the browser signs in by itself
     else:
-        url = client.call("POST", "/sign-in-links", {})["url"] + (f"?{urlencode({'next': page})}" if page else "")
+        try:
+            url = client.call("POST", "/sign-in-links", {})["url"] + (f"?{urlencode({'next': page})}" if page else "")
+        except ServerError as error:
+            if error.code != "locked":
+                raise
+            url = client.url + (page or "/")
+            output.chatter("Kenning is locked. Give its passphrase there.")
     output.answer({"url": url}, url)
     if not no_open:
         open_browser(url)

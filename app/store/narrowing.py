@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from kenning import clock
-from kenning.store import aliases, people, personal_remotes, projects, remotes, tokens
+from kenning.errors import Phrase
+from kenning.store import aliases, people, personal_remotes, projects, remotes, state, tokens
 from kenning.store.database import Connection
 from kenning.store.people import Person, Role
 
 _RANKS: tuple[Role | None, ...] = (None, "viewer", "member", "reviewer")
 
 
-def keep_narrower_access(db: Connection, present: Connection) -> list[str]:
+def keep_narrower_access(db: Connection, present: Connection) -> list[Phrase]:
     """Returns, in words, where `db` now gives less than it did."""
     _keep_identities(db, present)
     later = counterparts(db, present)
@@ -42,7 +43,8 @@ def keep_admin_signed_in(db: Connection, present: Connection, token_id: int) -> 
     token = tokens.in_force_by_id(present, token_id)
     same = [then for then, now in counterparts(db, present).items() if token and now.id == token.person_id]
     admins = [each for each in (people.by_id(db, then) for then in same) if each.is_admin and not each.disabled_at]
-    if not (token and admins):
+    # A local server's owner has no way into a team's.
+    if not (token and admins) or (state.get(db, "mode"), state.get(present, "mode")) == ("local", "team"):
         return None
     row = dict(present.execute("select * from tokens where id = ?", (token_id,)).fetchone())
     has_parent = db.execute("select 1 from tokens where id = :parent_id and created_at <= :created_at", row).fetchone()
@@ -69,7 +71,7 @@ def _keep_identities(db: Connection, present: Connection) -> None:
             people.save_identity(db, replace(identity, person_id=person_id, grants=grants))
 
 
-def _close_brains(db: Connection, present: Connection) -> list[str]:
+def _close_brains(db: Connection, present: Connection) -> list[Phrase]:
     """A private brain that was made later is made again, empty, for its projects to stay in."""
     said = []
     for now in projects.all_brains(present):
@@ -77,14 +79,15 @@ def _close_brains(db: Connection, present: Connection) -> list[str]:
         if then is None and now.is_private:
             then = projects.add_brain(db, now.name, now.type, now.description)
         if then:
-            said += [f"{now.name} is private"] * (now.is_private > then.is_private)
-            said += [f"{now.name} needs a second person"] * (now.needs_second_person > then.needs_second_person)
+            said += [Phrase("%(brain)s is private", brain=now.name)] * (now.is_private > then.is_private)
+            if now.needs_second_person > then.needs_second_person:
+                said.append(Phrase("%(brain)s needs a second person", brain=now.name))
             rules = now.is_private or then.is_private, now.needs_second_person or then.needs_second_person
             people.set_brain_rules(db, then.id, *rules)
     return said
 
 
-def _move_projects(db: Connection, present: Connection) -> list[str]:
+def _move_projects(db: Connection, present: Connection) -> list[Phrase]:
     """Also those that began later: their next use would put them in the default brain."""
     said, other_keys = [], aliases.by_project(present)
     for now in projects.all_projects(present):
@@ -97,34 +100,34 @@ def _move_projects(db: Connection, present: Connection) -> list[str]:
                     aliases.add(db, key, main.id)
                 elif then.brain_id != home.id:
                     projects.update(db, then.id, home.id, then.purpose)
-                    said.append(f"{then.key} is in {home.name}")
+                    said.append(Phrase("%(project)s is in %(brain)s", project=then.key, brain=home.name))
     return said
 
 
-def _drop_remotes(db: Connection, present: Connection) -> list[str]:
+def _drop_remotes(db: Connection, present: Connection) -> list[Phrase]:
     """Whoever can read a brain's git remote reads the brain."""
     said, urls = [], {brain_id: remote.url for brain_id, remote in remotes.every(present).items()}
     for brain_id, remote in remotes.every(db).items():
         now = projects.brain_by_name(present, projects.brain_by_id(db, brain_id).name)
         if now and urls.get(now.id) != remote.url:
             remotes.remove(db, brain_id)
-            said.append(f"{now.name} has no git remote")
+            said.append(Phrase("%(name)s has no git remote", name=now.name))
     return said
 
 
-def _drop_personal_remote(db: Connection, present: Connection, then: Person, now: Person) -> list[str]:
+def _drop_personal_remote(db: Connection, present: Connection, then: Person, now: Person) -> list[Phrase]:
     earlier, later = personal_remotes.of(db, then.id), personal_remotes.of(present, now.id)
     if earlier is None or (later and later.stamp == earlier.stamp):
         return []
     personal_remotes.remove(db, then.id)
-    return [f"{then.label} has no git remote"]
+    return [Phrase("%(name)s has no git remote", name=then.label)]
 
 
 def _lower(
     db: Connection, present: Connection, then: Person, now: Person, held: dict[int, Role], known: set[int]
-) -> list[str]:
-    said = [f"{then.label} is no admin"] * (then.is_admin > now.is_admin)
-    said += [f"{then.label} is no global reviewer"] * (then.reviews_global > now.reviews_global)
+) -> list[Phrase]:
+    said = [Phrase("%(name)s is no admin", name=then.label)] * (then.is_admin > now.is_admin)
+    said += [Phrase("%(name)s is no global reviewer", name=then.label)] * (then.reviews_global > now.reviews_global)
     powers = replace(then, is_admin=then.is_admin and now.is_admin)
     person = people.save(db, replace(powers, reviews_global=then.reviews_global and now.reviews_global))
     later, standing = people.roles(present, now), people.roles(db, person)
@@ -135,8 +138,16 @@ def _lower(
             if role != standing.get(brain.id):
                 people.set_role(db, brain.id, person.id, role)
             if _RANKS.index(role) < _RANKS.index(standing.get(brain.id)):
-                said.append(f"{person.label} is {role or 'no member'} of {brain.name}")
+                said.append(_lowered(person.label, role, brain.name))
     return said
+
+
+def _lowered(name: str, role: Role | None, brain: str) -> Phrase:
+    if role == "member":
+        return Phrase("%(name)s is member of %(brain)s", name=name, brain=brain)
+    if role == "viewer":
+        return Phrase("%(name)s is viewer of %(brain)s", name=name, brain=brain)
+    return Phrase("%(name)s is no member of %(brain)s", name=name, brain=brain)
 
 
 def keep_audit_trail(db: Connection, present: Connection) -> None:

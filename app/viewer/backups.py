@@ -47,6 +47,7 @@ def index() -> ResponseReturnValue:
         own=[backup.name for backup in found if requested.is_own(web.core(), backup)],
         last=last,
         failure=last and last.refusal and translated(last.refusal),
+        narrowed=[translated(Refusal(line)) for line in last.narrowed] if last else [],
         stamp=requested.stamp(last),
     )
 

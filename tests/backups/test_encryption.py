@@ -7,16 +7,17 @@ import subprocess
 import sys
 import zlib
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from pydantic import SecretStr
 
 from kenning import settings as settings_module
 from kenning.agents.installation import launcher
-from kenning.backups import encryption, keeping
+from kenning.backups import destinations, encryption, keeping, restoring
 from kenning.client.errors import ServerError
 from kenning.core import Core
-from kenning.errors import Invalid
+from kenning.errors import Conflict, Invalid
 from kenning.server import factory
 from kenning.settings import Settings
 from kenning.store import keys, snapshots
@@ -154,6 +155,48 @@ def test_a_plain_backup_is_encrypted_as_it_is_restored(shell, core, owner, tmp_p
     shell.run("admin", "encrypt", **GIVEN)
     shell.run("backup", "restore", file, **GIVEN)
     assert owner.recall(WORD) and readable(core.settings.home) == []
+
+
+def test_an_encrypted_backup_stays_so_where_a_server_has_made_a_plain_store(encrypted, shell, core, tmp_path):
+    [backup], new = keeping.listing(core.settings), Core(Settings(home=tmp_path / "new", model="none"))
+    with closing(new):
+        factory.prepare(new)
+    file = core.settings.home / "backups" / backup.files[0]
+    said = shell.run("backup", "restore", file, KENNING_HOME=str(new.settings.home), **GIVEN).output
+    assert "The store is encrypted" in said and readable(new.settings.home) == []
+    assert encryption.is_on(new.settings) and [each.is_encrypted for each in keeping.listing(new.settings)] == [True]
+
+
+def test_a_backup_under_a_former_passphrase_is_restored_with_it(encrypted, shell, core, owner, tmp_path):
+    file = shutil.copy(core.settings.home / "backups" / keeping.listing(core.settings)[0].files[0], tmp_path)
+    other = "a quite different one"
+    shell.run("admin", "encrypt", "--change", input=f"{other}\n{other}\n", **GIVEN)
+    later, token_id = owner.write("Invoices are rounded half up."), owner.actor.token_id
+    core.close()
+    with pytest.raises(Conflict, match="`kenning backup restore` asks for it"):
+        restoring.restore(encryption.given(core.settings, other), keeping.find_file(Path(file)), token_id)
+    assert (
+        "does not open" in shell.run("backup", "restore", file, input="no\n", expect=1, KENNING_PASSPHRASE=other).output
+    )
+    shell.run("backup", "restore", file, input=f"{PASSPHRASE}\n", KENNING_PASSPHRASE=other)
+    assert keys.opening(encrypted, other) == keys.held[encrypted]
+    assert owner.recall(WORD) and owner.get(f"/memories/{later}", expect=404)
+
+
+def test_backups_that_the_settings_would_open_are_converted_too(shell, core, owner, tmp_path, monkeypatch):
+    subprocess.run(["git", "init", "--quiet", "--bare", remote := tmp_path / "backups.git"], check=True)
+    (core.settings.home / "kenning.toml").write_text(f'backup_to = "{remote}"\nbackup_passphrase = "beside the store"')
+    owner.write(TEXT)
+    name = shell.json("backup", "now")["name"]
+    core.close()
+    with monkeypatch.context() as patch:  # cut short between storing the new one and deleting the old
+        patch.setattr(destinations.Repository, "delete", lambda *_: sys.exit(9))
+        shell.run("admin", "encrypt", expect=9, **GIVEN)
+    assert shell.json("admin", "encrypt", **GIVEN)["left"] == []
+    assert [each["name"] for each in shell.json("backup", "list")["backups"]] == [name]
+    keys.held.clear()
+    assert "Give its passphrase" in shell.run("backup", "verify", expect=1).output
+    assert shell.json("backup", "verify", **GIVEN)["holds"]["memories"] == 1
 
 
 def test_what_cannot_be_converted_is_kept_and_named(shell, core, owner):
@@ -305,6 +348,7 @@ def test_hooks_pass_quietly_while_it_is_locked_and_their_turns_arrive_later(tmp_
             assert (ended.returncode, ended.stderr, ended.stdout.strip() in (b"", b"{}")) == (0, b"", True)
         with pytest.raises(ServerError, match="Kenning is locked"):
             texts(server)
+        assert shell.json("ui", "--no-open") == {"url": f"{server.url}/"}
         assert "does not open" in shell.run("admin", "unlock", input="not the passphrase\n", expect=1).output
         shell.run("admin", "unlock", input=f"{PASSPHRASE}\n")
         asked = {"query": WORD, "project": PROJECT}

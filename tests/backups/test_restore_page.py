@@ -14,6 +14,7 @@ from kenning.backups import keeping, requested, restoring
 from kenning.client.errors import ServerError
 from kenning.errors import Conflict
 from kenning.settings import Settings
+from kenning.store import state
 from kenning.store.database import connect
 from tests.browser import scrolls_sideways, serious_violations
 from tests.operations.helpers import faults_in, fetch
@@ -163,6 +164,26 @@ def test_a_restore_does_not_shut_out_the_admin_who_asks(core, team):
     with pytest.raises(Conflict, match="You were no admin"):
         restoring.restore(core.settings, backup, token_id)
     assert newcomer.actor.is_admin
+
+
+def test_a_teams_admin_cannot_go_back_to_when_the_server_was_local(core, owner):
+    backup, token_id = keeping.back_up(core.settings, "manual"), owner.actor.token_id
+    with core.database.writing() as db:
+        state.put(db, "mode", "team")
+    core.close()
+    with pytest.raises(Conflict, match="would shut you out"):
+        restoring.restore(core.settings, backup, token_id)
+
+
+def test_the_page_says_in_the_readers_language_what_stayed_narrow(core, owner, team):
+    team.brain("payments")
+    backup = keeping.back_up(core.settings, "manual")
+    with core.database.writing() as db:
+        db.execute("update brains set is_private = 1 where name = 'payments'")
+    core.close()
+    restoring.restore(core.settings, backup)
+    assert "payments is private" in owner.browser().get("/backups").text
+    assert "payments 仍为私有" in owner.browser().get("/backups", headers={"Accept-Language": "zh"}).text
 
 
 def test_a_restore_waits_for_other_programs_to_let_go_of_the_database(core, owner):

@@ -9,7 +9,7 @@ import click
 from kenning import clock
 from kenning.cli import output
 from kenning.cli.host import load_settings
-from kenning.cli.host.encryption import unlocked, with_passphrase
+from kenning.cli.host.encryption import ask, unlocked, with_passphrase
 from kenning.errors import Conflict
 
 if TYPE_CHECKING:
@@ -72,7 +72,6 @@ def verify(name: str | None) -> None:
 @click.argument("name")
 def restore(name: str) -> None:
     """Save the present state, and replace it with a backup. NAME may be a file. Stop the server first."""
-    from kenning.backups import restoring
     from kenning.server.running import hold_home
 
     chosen = load_settings()
@@ -82,7 +81,7 @@ def restore(name: str) -> None:
     except Conflict:
         raise Conflict("A server is running on %(home)s. Stop it, then restore.", home=chosen.home) from None
     try:
-        restored = restoring.restore(unlocked(with_passphrase(chosen) if found.key_id else chosen), found)
+        restored = _restore(chosen, found)
     finally:
         lock.release()
     if restored.removed is None or restored.known_until:
@@ -93,7 +92,29 @@ def restore(name: str) -> None:
         )
     if not restored.has_admin:
         output.warn("Nobody who was an admin then is one still. `kenning admin create EMAIL` makes one.")
-    output.answer(asdict(restored), lambda: _show_restored(restored))
+    facts = asdict(restored) | {"narrowed": [str(line) for line in restored.narrowed]}
+    output.answer(facts, lambda: _show_restored(restored))
+
+
+def _restore(settings: "Settings", found: "Backup") -> "Restored":
+    from kenning.backups import encryption, restoring
+    from kenning.store.keys import WrongPassphrase
+
+    was_encrypted = encryption.is_on(settings)
+    settings = unlocked(with_passphrase(settings) if found.key_id else settings)
+    try:
+        restored = restoring.restore(settings, found)
+    except WrongPassphrase:
+        if not was_encrypted:
+            raise
+        output.warn(f"{found.name} is under another passphrase than the store, which keeps its own.")
+        restored = restoring.restore(encryption.given(settings, ask("The backup's passphrase")), found)
+    if encryption.is_on(settings) and not was_encrypted:
+        output.chatter("The store is encrypted under that passphrase.")
+        encryption.unlock(settings)
+        for line in encryption.tidy(settings):
+            output.warn(f"Left as it was: {line}")
+    return restored
 
 
 def _find(settings: "Settings", name: str | None) -> "Backup":

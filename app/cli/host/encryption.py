@@ -23,7 +23,7 @@ def with_passphrase(settings: "Settings") -> "Settings":
 
     if settings.passphrase or not sys.stdin.isatty():
         return settings
-    return encryption.given(settings, _ask("Passphrase"))
+    return encryption.given(settings, ask("Passphrase"))
 
 
 def unlocked(settings: "Settings") -> "Settings":
@@ -64,7 +64,7 @@ def unlock() -> None:
     else:
         raise Conflict("No server is running on %(home)s. Start it with `kenning serve`.", home=chosen.home)
     if url := files.read_record(unlocking.address_file(chosen), {}).get("url"):
-        passphrase = chosen.passphrase.get_secret_value() if chosen.passphrase else _ask("Passphrase")
+        passphrase = chosen.passphrase.get_secret_value() if chosen.passphrase else ask("Passphrase")
         client = Client(url, "")
         client.call("POST", "/unlock", {"passphrase": passphrase})
         while _is_starting(client):
@@ -104,13 +104,13 @@ def _convert(*, encrypting: bool, change: bool) -> list[str]:
     return left
 
 
-def _ask(prompt: str, twice: bool = False) -> str:
+def ask(prompt: str, twice: bool = False) -> str:
     return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True)).strip()
 
 
 def _ask_for_new() -> str:
     from kenning.settings import SHORTEST_PASSPHRASE
 
-    if len(passphrase := _ask("New passphrase", twice=True)) < SHORTEST_PASSPHRASE:
+    if len(passphrase := ask("New passphrase", twice=True)) < SHORTEST_PASSPHRASE:
         raise Invalid("A passphrase needs %(least)s characters at least.", least=SHORTEST_PASSPHRASE)
     return passphrase
