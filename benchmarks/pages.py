@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -169,14 +169,11 @@ def measure(core: Core, person: Actor) -> float:
         return db
 
     def cost(request: Callable[[], TestResponse]) -> float:
-        times = []
-        for _ in range(RUNS):
-            statements.clear()
-            start = time.process_time()
-            response = request()
-            times.append(1000 * (time.process_time() - start))
-            assert response.status_code == 200, response.request.url
-        return statistics.median(times)
+        statements.clear()
+        start = time.process_time()
+        response = request()
+        assert response.status_code == 200, response.request.url
+        return 1000 * (time.process_time() - start)
 
     core.database.close()
     database.connect = traced
@@ -184,13 +181,15 @@ def measure(core: Core, person: Actor) -> float:
     client.get(f"/sign-in/{tokens.new_sign_in_code(core, person)}")
     with core.database.writing() as db:
         headers = {"Authorization": f"Bearer {tokens.issue(db, person.person.id, 'person', 'benchmark')}"}
-    recall = cost(lambda: client.post("/api/v1/recall", json={"query": QUESTION, "project": PROJECT}, headers=headers))
-    print(f"recall {recall:.1f} ms\n\n    ms  times  queries  page")
+    recall = partial(client.post, "/api/v1/recall", json={"query": QUESTION, "project": PROJECT}, headers=headers)
+    print("    ms  recall  times  queries  page")
     ratios = []
     for address in addresses(core):
-        page = cost(lambda address=address: client.get(address, follow_redirects=True))
-        ratios.append(page / recall)
-        print(f"{page:6.1f} {ratios[-1]:6.1f} {len(statements):8}  {address}", flush=True)
+        visit = partial(client.get, address, follow_redirects=True)
+        # In turns, as a shared machine's speed changes from one second to the next.
+        one, page = map(statistics.median, zip(*((cost(recall), cost(visit)) for _ in range(RUNS)), strict=True))
+        ratios.append(page / one)
+        print(f"{page:6.1f} {one:7.1f} {ratios[-1]:6.1f} {len(statements):8}  {address}", flush=True)
     return max(ratios)
 
 

@@ -5,6 +5,7 @@
 DATA holds filler.txt, a sentence a line, and prompts.jsonl. Each memory is two of the sentences. Its vector is made up
 as the mean of their vectors, because embedding a million texts takes hours. `--home` keeps the store, and a later run
 goes on from it. Exits 1 if the delay or the size grows faster than the store. Memory is measured on Linux only.
+`with_context` is for prompts in sessions that have earlier prompts and actions, from a person who has habits.
 """
 
 import argparse
@@ -15,12 +16,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.load import actions
 from kenning.access import rights
 from kenning.accounts import owner
 from kenning.core import Core
@@ -34,6 +36,7 @@ from tests.support import PROJECT, Server, embed
 
 ALLOWED_GROWTH = 1.2
 AT_ONCE = 5000
+PROMPTS_A_SESSION = 7
 
 
 def grow(home: Path, size: int, sentences: list[str], sentence_vectors: np.ndarray) -> int:
@@ -72,7 +75,7 @@ def private_megabytes(pid: int) -> int | None:
 
 
 def measure(home: Path, prompts: list[str], sentences: list[str]) -> dict[str, Any]:
-    figures = {"disk_mb": (home / "kenning.db").stat().st_size // 2**20}
+    figures, run = {"disk_mb": (home / "kenning.db").stat().st_size // 2**20}, random.random()
     with Server(home) as server:
         server.settle()
 
@@ -81,8 +84,14 @@ def measure(home: Path, prompts: list[str], sentences: list[str]) -> dict[str, A
             client.call("POST", path, body, timeout=300)
             return (time.perf_counter() - start) * 1000
 
-        def ask(prompt: str) -> float:
-            return timed("/inject", {"prompt": prompt, "project": PROJECT, "session": str(random.random())})
+        def ask(prompt: str, session: str = "") -> float:
+            return timed("/inject", {"prompt": prompt, "project": PROJECT, "session": session or str(random.random())})
+
+        def ask_while_working(number: int, prompt: str) -> float:
+            where = {"project": PROJECT, "session": f"{run}-{number // PROMPTS_A_SESSION}"}
+            for action in actions(random.Random(number)) if number % PROMPTS_A_SESSION == 0 else ():
+                timed("/inject/action", where | action)
+            return ask(prompt, where["session"])
 
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(ask, prompts[:64]))  # until every worker has read its catalogue
@@ -92,6 +101,7 @@ def measure(home: Path, prompts: list[str], sentences: list[str]) -> dict[str, A
         alone = [ask(prompt) for prompt in prompts]
         figures["p50_ms"] = round(statistics.median(alone), 1)
         figures["p95_ms"] = round(statistics.quantiles(alone, n=20)[-1], 1)
+        figures["p50_ms_with_context"] = round(statistics.median(starmap(ask_while_working, enumerate(prompts))), 1)
 
         items = [{"text": " ".join(random.sample(sentences, 2)), "project": PROJECT} for _ in range(500)]
         figures["batch_of_500_ms"] = round(timed("/memories/batch", {"items": items}, "person"))
