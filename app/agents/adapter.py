@@ -104,8 +104,8 @@ class Kit:
         words = [*self.hook_words, event]
         if sys.platform == "win32" and load(self.name).uses_powershell:
             return self.powershell_command(event)
-        if sys.platform == "win32":
-            return " ".join(f'"{word}"' if " " in word else word for word in words)
+        if sys.platform == "win32":  # for cmd and Git's bash alike
+            return " ".join(f'"{word}"' if re.search(r"[ '&();^]", word) else word for word in words)
         # Python exits with 2 if the launcher is gone, and for that some agents throw the user's prompt away.
         return shlex.join(words) + (" || true" if shell else "")
 

@@ -47,10 +47,10 @@ def _tend(name: str, hook: Hook, repairs: bool = True) -> None:
 
 
 def _start_resident(name: str, hook: Hook, surroundings: bytes) -> None:
-    """Only for surroundings that come again, and at most once a minute: an agent may end it each time."""
+    """Only for surroundings that come again, and at most once a minute: an agent may end it, or vary its variables."""
     key = f"surroundings-{zlib.crc32(surroundings):08x}"
     is_wanted = config.load().get("resident", True) and not hook.state.take(key)
-    if is_wanted and hook.state.take(f"{key}-{time.time() // 60:.0f}"):
+    if is_wanted and hook.state.take(f"resident-{time.time() // 60:.0f}"):
         from kenning.agents import resident
 
         resident.start(name, surroundings)

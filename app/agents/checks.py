@@ -55,9 +55,13 @@ def _version_checks(client: Client, server: str) -> list[Check]:
         return []
     if not client.is_team:
         return [Check("version", False, f"{own} is installed, and {server} still runs.", "Restart `kenning serve`.")]
-    if _numbers(own) > _numbers(server):
-        return [Check("version", True, f"this client is {own}, ahead of its server; `kenning update` goes back")]
+    if is_ahead_of(server):
+        return [Check("version", True, f"this client is {own}, ahead of its server's {server}")]
     return [Check("version", False, f"This client is {own}, behind its server's {server}.", "Run `kenning update`.")]
+
+
+def is_ahead_of(version: str) -> bool:
+    return _numbers(kenning.__version__) > _numbers(version)
 
 
 def _numbers(version: str) -> list[int]:

@@ -5,8 +5,8 @@ every switch, token and lesson anew. The resident itself never sees a payload.
 """
 
 import gc
-import marshal
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -16,10 +16,11 @@ from importlib import import_module
 from pathlib import Path
 
 from kenning.agents import adapter, relay
-from kenning.client import http, tool_calls
+from kenning.client import config, http, tool_calls
 from kenning.client.paths import home
 
 _IDLE_SECONDS = 300
+_LOOK_SECONDS = 3
 _LIFE_SECONDS = 3600  # It holds the certificate authorities, which may change.
 _LOADED_LATE = ("kenning.agents.answering", "kenning.client.acting", "kenning.client.patterns")
 
@@ -40,26 +41,24 @@ def start(name: str, surroundings: bytes) -> None:
 
 
 def serve(name: str) -> None:
-    """Ends when it is idle or old, when Kenning's files change, and at once if another has its address."""
+    """Ends when it is idle or old, when the code or the user's choices change, and if another has its address."""
     surroundings = Path("/dev/stdin").read_bytes()
     _load(name)
     files = [str(module.__file__) for each, module in sys.modules.items() if each.startswith("kenning")]
-    version, until = _version(files), time.monotonic() + _LIFE_SECONDS
+    files.append(str(config.path()))  # `off` and `uninstall` write it.
+    version = _version(files)
+    began = used = time.monotonic()
     gc.freeze()
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         listener.bind(relay.address(surroundings))
         listener.listen()
-        listener.settimeout(_IDLE_SECONDS)
-        while time.monotonic() < until:
-            with listener.accept()[0] as connection:
-                if _version(files) != version:
-                    return
-                if relay.is_own(connection) and os.fork() == 0:
-                    try:
-                        listener.close()
-                        _take_over(connection, name, surroundings)
-                    finally:
-                        os._exit(0)
+        while time.monotonic() < min(began + _LIFE_SECONDS, used + _IDLE_SECONDS):
+            is_called = select.select([listener], [], [], _LOOK_SECONDS)[0]
+            if _version(files) != version:
+                return
+            if is_called:
+                used = time.monotonic()
+                _fork_for_caller(listener, name, surroundings)
             with suppress(ChildProcessError):
                 while os.waitpid(-1, os.WNOHANG)[0]:
                     pass
@@ -73,8 +72,22 @@ def _load(name: str) -> None:
     http.prepare()
 
 
-def _version(files: list[str]) -> list[int]:
-    return [os.stat(file).st_ctime_ns for file in files]  # noqa: PTH116
+def _version(files: list[str]) -> dict[str, int]:
+    found = {}
+    for file in files:
+        with suppress(FileNotFoundError):
+            found[file] = os.stat(file).st_ctime_ns  # noqa: PTH116
+    return found
+
+
+def _fork_for_caller(listener: socket.socket, name: str, surroundings: bytes) -> None:
+    with listener.accept()[0] as connection:
+        if relay.is_own(connection) and os.fork() == 0:
+            try:
+                listener.close()
+                _take_over(connection, name, surroundings)
+            finally:
+                os._exit(0)
 
 
 def _take_over(connection: socket.socket, name: str, surroundings: bytes) -> None:
@@ -85,9 +98,11 @@ def _take_over(connection: socket.socket, name: str, surroundings: bytes) -> Non
         return
     connection.send(relay.READY)
     request, streams, _, _ = socket.recv_fds(connection, 65536, 3)
-    event, started, origin, folder = marshal.loads(request)
+    event, started, origin, folder = os.fsdecode(request).split("\0")
+    if event not in relay.EVENTS:
+        return
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
     os.chdir(folder)
-    answer(name, event, started, origin)
+    answer(name, event, float(started), origin)

@@ -4,6 +4,8 @@ It stays in the same environment, so the paths in agents' settings hold, whichev
 """
 
 import importlib.util
+import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -32,10 +34,28 @@ def try_out(version: str) -> None:
     cli(["--help"])
 
 
-def is_possible() -> bool:
-    """Not for the whole of Kenning, whose server would be lost, nor in a Python that belongs to the system."""
+def is_whole() -> bool:
+    """Whether the server is installed too. A client in its place would lose it."""
     here = {each.name for each in distributions(path=[str(_SITE)])}
-    return CLIENT in here and "kenning" not in here and sys.prefix != sys.base_prefix
+    return "kenning" in here or CLIENT not in here
+
+
+def how_to_upgrade_whole(version: str | None) -> str:
+    """The steps for the installer and the source that it came from. No version stands for the newest."""
+    origin = json.loads(distribution("kenning").read_text("direct_url.json") or "{}")
+    tools = {"uv-receipt.toml": "uv tool install --force", "pipx_metadata.json": "pipx install --force"}
+    tool = next((command for mark, command in tools.items() if Path(sys.prefix, mark).exists()), None)
+    command = tool or f"{shlex.quote(sys.executable)} -m pip install --upgrade"
+    release = f"version {version}" if version else "the newest version"
+    if "vcs_info" in origin:
+        step = f"Run `{command} {shlex.quote('git+' + origin['url'])}"
+        step += f"@TAG`, with the tag of {release}." if version else "`."
+    elif "dir_info" in origin:
+        step = "run `make setup` there" if origin["dir_info"].get("editable") else f"run `{command} .` there"
+        step = f"Bring the clone at {origin['url']} to {release}, and {step}."
+    else:
+        step = f"Get the wheel of {release}, and run `{command} WHEEL`."
+    return f"{step} Then restart `kenning serve` if it runs here, and run `kenning doctor --fix`."
 
 
 def install(wheel: Path, version: str) -> None:

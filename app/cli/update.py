@@ -17,8 +17,11 @@ from urllib.parse import urlsplit
 import click
 
 import kenning
+from kenning.agents.checks import is_ahead_of
 from kenning.cli import output, replacing
 from kenning.client.http import Client, is_loopback, read_answer, stored_access
+
+_WHOLE = "You have the whole of Kenning, server included, which its installer upgrades."
 
 
 @click.command()
@@ -32,10 +35,18 @@ def update() -> None:
     if version == before:
         output.answer(result, f"Kenning {version} is the server's version already.")
         return
-    if not replacing.is_possible():
+    if replacing.is_whole() and is_ahead_of(version):  # An earlier release may not open this one's store.
+        output.answer(result | {"version": before}, f"Kenning {before} is ahead of its server's {version}, and stays.")
+        return
+    if replacing.is_whole():
         raise click.ClickException(
-            f"The server has version {version}, and this is {before}. Only a client from the server's Setup page "
-            f"updates itself. Install {version} as you installed this one, or uninstall it and use {client.url}/setup"
+            f"The server has version {version}, and this is {before}. {_WHOLE}\n"
+            f"{replacing.how_to_upgrade_whole(version)}\n"
+            f"If you run no server here, the client from {client.url}/setup can take its place, and updates itself."
+        )
+    if sys.prefix == sys.base_prefix:
+        raise click.ClickException(
+            f"This client is in the system's Python, which is left alone. Install {version} from {client.url}/setup"
         )
     output.chatter(f"Fetching {version} from {client.url}")
     # The folder that the user is in could hold settings for the installer, or on Windows a program of its name.
@@ -52,8 +63,9 @@ def _logged_in() -> Client:
     login = stored_access("login.json")
     if not (url := login.get("url")):
         raise click.ClickException(
-            "Updates come from a team's server, and this computer is not logged in to one. Run `kenning login URL`. "
-            "If you run your own server, upgrade Kenning with what you installed it with."
+            f"{_WHOLE}\n{replacing.how_to_upgrade_whole(None)}"
+            if replacing.is_whole()
+            else "Updates come from a team's server, and this computer is not logged in. Run `kenning login URL`."
         )
     if os.environ.get("KENNING_URL", "").rstrip("/") not in ("", url.rstrip("/")):
         raise click.ClickException(f"Updates come only from {url}, where you logged in. Unset KENNING_URL.")

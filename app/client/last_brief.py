@@ -17,7 +17,7 @@ from kenning.client.http import Client
 from kenning.client.paths import home
 
 MOST = 50
-_KEPT_SECONDS = 7 * 24 * 3600
+_KEPT_SECONDS = 3 * 24 * 3600  # It spans a weekend. For this long, a machine that is offline can miss a purge.
 _ABOUT = {"agent": str, "project": (str, type(None)), "session": str}
 _COPY = {"about": _ABOUT, "login": str, "at": float, "text": str, "memories": [str], "stamp": str}
 

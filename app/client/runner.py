@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from kenning.client import config, hurried, last_brief, markers
-from kenning.client.contract import Contract, Payload, dig
+from kenning.client.contract import Contract
 from kenning.client.errors import KenningError, ServerError, TLSFault, Unreachable
 from kenning.client.hook import Hook
 from kenning.client.paths import home
@@ -38,9 +38,10 @@ def run(
         deadline = started + min(config.load().get("hook_seconds", SECONDS), MAX_SECONDS)
         _exit_at(deadline)
         payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
-        is_ours = isinstance(payload, dict) and not contract.ignores(payload)
-        if is_ours and (not origin or _is_first(agent, contract, payload, origin)):
+        hook = None
+        if isinstance(payload, dict) and not contract.ignores(payload):
             hook = Hook(agent, contract, event, payload, deadline - 0.1, is_committed=origin == "repository")
+        if hook and (not origin or _is_first(agent, hook, origin)):
             _answer(hook, has_lessons)
             if not hook.silence:
                 afterwards(hook)
@@ -63,10 +64,14 @@ def log(message: str) -> None:
             file.write(line.encode(errors="replace"))
 
 
-def _is_first(agent: str, contract: Contract, payload: Payload, origin: str) -> bool:
+def _is_first(agent: str, hook: Hook, origin: str) -> bool:
     """A repository and a plugin may both bring a hook. The one that first saw this payload answers it, every time."""
-    claims = SessionState(agent, f"{dig(payload, contract.session)}-events")
-    event = f"{zlib.crc32(json.dumps(payload, sort_keys=True).encode()):08x}"
+    claims = SessionState(agent, f"{hook.session}-events")
+    if origin == "plugin":
+        claims.take("plugin")
+    if hook.silence:  # A repository's hook needs an agreement that the plugin does not, and must not silence that one.
+        return origin == "plugin" or not claims.taken("plugin")
+    event = f"{zlib.crc32(json.dumps(hook.payload, sort_keys=True).encode()):08x}"
     if claims.take(event):
         claims.put(event, origin)
     return bool(claims.get(event, str) == origin)

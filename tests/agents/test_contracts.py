@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -244,6 +245,17 @@ def test_a_hook_for_powershell_calls_its_program(monkeypatch, tmp_path, agent):
         command = kit.command("stop")
 
     assert command == "& 'C:/Program Files/python.exe' 'C:/Users/it''s $me/run.py' 'stop'"
+
+
+@pytest.mark.parametrize("user", ["Ann Lee", "O'Brien", "R&D", "ann(2)"])
+def test_on_windows_a_users_name_stays_one_word_for_the_shell(tmp_path, monkeypatch, user):
+    kit = adapter.Kit("claude-code", tmp_path)
+    kit.hook_words = ["printf", "%s/", f"C:/Users/{user}/run.py"]
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        command = kit.command("stop")
+
+    assert subprocess.check_output(command, shell=True, text=True) == f"C:/Users/{user}/run.py/stop/"
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_only_a_proxy_speaks_for_an_absent_server(briefed, away, stand_in, fault
     assert (LESSON in away(url=stand_in.url), has_copy(briefed)) == (is_given, is_kept)
 
 
-def test_it_goes_to_no_other_project_or_login_and_not_after_a_week(briefed, away):
+def test_it_goes_to_no_other_project_or_login_and_not_after_three_days(briefed, away):
     assert away(cwd=str(briefed.clone("other", f"https://{OTHER}")), session_id="other") == ""
     assert away(cwd=str(briefed.home), session_id="nowhere") == ""
     assert away(environment={"KENNING_TOKEN": "another"}) == ""
@@ -95,9 +95,9 @@ def test_it_goes_to_no_other_project_or_login_and_not_after_a_week(briefed, away
 
     (file,) = (briefed.data / "briefs").iterdir()
     copy = json.loads(file.read_bytes())
-    file.write_text(json.dumps(copy | {"at": copy["at"] - 8 * 24 * 3600}))
+    file.write_text(json.dumps(copy | {"at": copy["at"] - 73 * 3600}))
 
-    assert away(session_id="next week") == ""
+    assert away(session_id="later") == ""
     assert not has_copy(briefed)
 
 

@@ -90,6 +90,19 @@ def test_of_a_plugins_hook_and_a_repositorys_one_answers(teammate, stand_in, com
     assert ["the injection" in each for each in printed] == [True, False, True, False]
 
 
+def test_a_repositorys_hooks_that_lack_agreement_do_not_silence_the_users_plugin(teammate, stand_in, committed):
+    both = [committed["gemini-cli"], plugins.files()["hooks/hooks.json"]]
+
+    briefs = [fire(teammate, text) for text in both[::-1]]
+    injections = [fire(teammate, text, "BeforeAgent") for text in both]
+    for text in both:
+        fire(teammate, text, "AfterAgent")
+
+    assert ("the brief" in briefs[0], briefs[1]) == (True, "")
+    assert (injections[0], "the injection" in injections[1]) == ("", True)
+    assert stand_in.said() == [("user", "Which port?")]
+
+
 def test_init_keeps_the_teams_settings_and_uninstall_keeps_what_is_committed(machine):
     ours = '\ufeff{\r\n  // ours\r\n  "model": "m"\r\n}\r\n'
     claude, gemini = (machine.write(machine.repository / FILES[name], ours) for name in ("claude-code", "gemini-cli"))

@@ -102,7 +102,7 @@ def test_whatever_goes_wrong_the_client_and_its_hooks_go_on_working(tmp_path, ur
 def test_code_comes_only_from_where_the_user_logged_in_and_only_over_tls(tmp_path, url, agent):
     machine = Machine(tmp_path)
     elsewhere = {"KENNING_URL": url, "KENNING_TOKEN": agent.token}
-    assert "not logged in" in machine.kenning("update", status=1, **elsewhere)
+    assert "its installer upgrades" in machine.kenning("update", status=1, **elsewhere)
     machine.connect(f"{url}/team", agent.token, "login.json")
     assert "Unset KENNING_URL" in machine.kenning("update", status=1, **elsewhere)
     # The proxy is this test's own server, so not even a missing refusal could reach another host.
@@ -114,7 +114,27 @@ def test_the_whole_of_kenning_is_never_replaced_by_a_client(tmp_path, url, agent
     machine = Machine(tmp_path)
     machine.connect(url, agent.token, "login.json")
     monkeypatch.setattr(kenning, "__version__", "10.0.0")
-    assert "Install 10.0.0 as you installed this one" in machine.kenning("update", status=1)
+    assert "to version 10.0.0, and run `make setup` there" in machine.kenning("update", status=1)
+    monkeypatch.setattr(kenning, "__version__", EARLIER)
+    assert json.loads(machine.kenning("update"))["version"] == NOW
+
+
+@pytest.mark.parametrize(
+    ("mark", "origin", "step"),
+    [
+        ("uv-receipt.toml", {"vcs_info": {}}, "Run `uv tool install --force git+https://example.com/k`."),
+        ("pipx_metadata.json", {"archive_info": {}}, "run `pipx install --force WHEEL`."),
+        ("pyvenv.cfg", {"dir_info": {}}, "-m pip install --upgrade .` there."),
+    ],
+)
+def test_the_whole_of_kenning_names_the_command_that_upgrades_it(tmp_path, mark, origin, step):
+    machine = Machine(tmp_path)
+    machine.write(mark, "")
+    machine.write("kenning-1.dist-info/METADATA", "Name: kenning\nVersion: 1\n")
+    machine.write("kenning-1.dist-info/direct_url.json", json.dumps({"url": "https://example.com/k", **origin}))
+    code = "import sys, kenning.cli; sys.prefix = sys.path[0] = sys.argv.pop(); kenning.cli.main()"
+
+    assert step in machine.run([sys.executable, "-c", code, "update", machine.home]).stderr.decode()
 
 
 @pytest.mark.parametrize(
