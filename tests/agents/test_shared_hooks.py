@@ -33,7 +33,7 @@ def commands(text):
 
 
 def fire(machine, text, event="SessionStart", session="s1", is_claude="1"):
-    payload = {"session_id": session, "cwd": str(machine.repository), "prompt": "Which port?"}
+    payload = {"session_id": session, "cwd": str(machine.repository), "prompt": "Which port?", "hook_event_name": event}
     done = machine.run(commands(text)[event], payload, CLAUDECODE=is_claude)
     assert (done.returncode, done.stderr) == (0, b"")
     return done.stdout.decode()
