@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
 
 from kenning import clock
 from kenning.access import rights
@@ -11,7 +10,7 @@ from kenning.core import Core
 from kenning.store import memories, sayings
 from kenning.store.database import Connection
 from kenning.store.records import Memory, Place
-from kenning.store.sayings import Tally
+from kenning.store.sayings import Remit, Tally
 
 DAYS = 30
 _MOST = 20
@@ -28,18 +27,22 @@ class Miss:
 def to_review(core: Core, actor: Actor) -> list[Miss]:
     """The most frequent first. Only what was said in projects that are open to the actor counts."""
     with core.database.reading() as db:
+        tallies = sayings.tallies(db, _remit(db, actor), _MOST)
+        missed = memories.by_seqs(db, [each.memory_seq for each in tallies])
         return [
             Miss(memory, tally, sayings.own_prompt(db, actor.person.id, memory.seq))
-            for memory, tally in _missed(db, actor)
+            for memory, tally in zip(missed, tallies, strict=True)
         ]
 
 
 def count(core: Core, actor: Actor) -> int:
     """Of those `to_review`. Every page shows it, so it loads none of them."""
     with core.database.reading() as db:
-        places = rights.places(db, actor)
-        reviewed = [place.key for place in places if rights.may_review(actor, place)]
-        return sayings.said_again(db, _project_ids(places), _since(), reviewed, _MOST)
+        return sayings.said_again(db, _remit(db, actor), _MOST)
+
+
+def tally_of(db: Connection, actor: Actor, memory: Memory) -> Tally | None:
+    return next(iter(sayings.tallies(db, _remit(db, actor), 1, memory.seq)), None)
 
 
 def unserved(db: Connection, actor: Actor) -> dict[int, int]:
@@ -55,11 +58,6 @@ def _since() -> str:
     return clock.now(-timedelta(days=DAYS))
 
 
-def _missed(db: Connection, actor: Actor) -> list[tuple[Memory, Tally]]:
-    """It loads no more memories than it lists."""
-    tallies = sayings.tallies(db, _project_ids(rights.places(db, actor)), _since())
-    by_seq = {each.memory_seq: each for each in tallies}
-    seqs = list(by_seq)
-    loaded = (each for at in range(0, len(seqs), _MOST) for each in memories.by_seqs(db, seqs[at : at + _MOST]))
-    found = (each for each in loaded if each.in_service and rights.may_review(actor, each.place))
-    return [(memory, by_seq[memory.seq]) for memory in islice(found, _MOST)]
+def _remit(db: Connection, actor: Actor) -> Remit:
+    places = rights.places(db, actor)
+    return Remit(_project_ids(places), _since(), [place.key for place in places if rights.may_review(actor, place)])

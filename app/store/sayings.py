@@ -46,6 +46,19 @@ class Tally:
         return stamps.of("miss", self.saying_ids)
 
 
+@dataclass(frozen=True)
+class Remit:
+    """Whose misses: what was said in these projects since then, of memories in service at these places."""
+
+    project_ids: Sequence[int]
+    since: str
+    places: Sequence[str]
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return as_list(self.project_ids), self.since, as_list(self.places), clock.now()
+
+
 _SELECT = """select s.id, turn_seq, h.session, suggestion_id, memory_seq, is_manner, words, quote, s.text,
     exists (select 1 from suggestions where id = suggestion_id and status != 'waiting')
     from sayings s cross join history h on h.seq = s.turn_seq"""
@@ -53,6 +66,7 @@ _SAID_AGAIN = f"""sayings s cross join history h on h.seq = s.turn_seq cross joi
     cross join revisions r on r.id = m.revision_id
     where s.memory_seq is not null and s.project_id {IN_LIST} and m.status = 'approved' and h.at >= ?
     and not is_dismissed and unixepoch(h.at) >= unixepoch(coalesce(r.decided_at, r.created_at))"""
+_IN_REMIT = f"{_SAID_AGAIN} and +m.place {IN_LIST} and (m.expires_at is null or m.expires_at > ?)"
 
 
 def now(db: Connection, ids: Sequence[int]) -> list[Saying]:
@@ -107,12 +121,14 @@ def quotes(db: Connection, suggestion_id: str, limit: int) -> list[Quote]:
     return [Quote(*row) for row in rows]
 
 
-def tallies(db: Connection, project_ids: Sequence[int], since: str) -> list[Tally]:
+def tallies(db: Connection, remit: Remit, most: int, memory_seq: int | None = None) -> list[Tally]:
+    """The most frequent first, or that of one memory."""
     rows = db.execute(
         f"""select s.memory_seq, count(distinct h.seq), count(distinct h.person_id),
             count(distinct iif(was_served, h.seq, null)), json_group_array(s.id)
-        from {_SAID_AGAIN} group by s.memory_seq order by 2 desc, s.memory_seq""",
-        (as_list(project_ids), since),
+        from {_IN_REMIT} and coalesce(s.memory_seq = ?, true)
+        group by s.memory_seq order by 2 desc, s.memory_seq limit ?""",
+        (*remit.values, memory_seq, most),
     )
     return [Tally(seq, times, people, served, sorted(json.loads(ids))) for seq, times, people, served, ids in rows]
 
@@ -124,13 +140,10 @@ def unserved(db: Connection, project_ids: Sequence[int], since: str) -> dict[int
     return dict(db.execute(sql, (as_list(project_ids), since)))
 
 
-def said_again(db: Connection, project_ids: Sequence[int], since: str, places: Sequence[str], most: int) -> int:
-    """How many memories in service there have a tally. It stops counting at `most`."""
-    sql = f"""select count(*) from (
-        select distinct s.memory_seq from {_SAID_AGAIN} and +m.place {IN_LIST}
-        and (m.expires_at is null or m.expires_at > ?) limit ?
-    )"""
-    return int(db.execute(sql, (as_list(project_ids), since, as_list(places), clock.now(), most)).fetchone()[0])
+def said_again(db: Connection, remit: Remit, most: int) -> int:
+    """How many memories have a tally. It stops counting at `most`."""
+    sql = f"select count(*) from (select distinct s.memory_seq from {_IN_REMIT} limit ?)"
+    return int(db.execute(sql, (*remit.values, most)).fetchone()[0])
 
 
 def dismiss(db: Connection, ids: Sequence[int]) -> None:
