@@ -11,6 +11,7 @@ from kenning.cli.memories import seen_option
 from kenning.client import activity
 from kenning.client.project import project_key
 from kenning.documents import outlines
+from kenning.text.line_ends import plain_lines
 
 file_option = click.option(
     "--file", "-f", type=click.File("rb"), help="The file that holds the text; - reads standard input."
@@ -21,7 +22,7 @@ def text_in(file: BinaryIO) -> str:
     from kenning.documents.reading import ReadError, decode  # slow to load, and few commands need it
 
     try:
-        return decode(file.read()).replace("\r\n", "\n").replace("\r", "\n")
+        return plain_lines(decode(file.read()))
     except ReadError as error:
         raise click.ClickException(f"{file.name}: {error}") from error
 

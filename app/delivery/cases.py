@@ -22,6 +22,7 @@ from kenning.store.cases import Case
 from kenning.store.database import Connection
 from kenning.store.records import Audience, Memory, Revision
 from kenning.text import queries
+from kenning.text.line_ends import plain_lines
 from kenning.text.terms import terms
 
 MAX_PROMPT = 20_000
@@ -34,7 +35,7 @@ class NewCase(BaseModel):
     prompt: Annotated[
         str,
         StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT),
-        AfterValidator(lambda prompt: prompt.replace("\r\n", "\n").replace("\0", " ")),
+        AfterValidator(lambda prompt: plain_lines(prompt).replace("\0", " ")),
     ]
     project: ProjectKey
     memory: str = Field(max_length=200, description="The memory's id.")

@@ -8,6 +8,7 @@ from kenning.documents import frontmatter
 from kenning.documents.reading import ReadError, load_yaml
 from kenning.text import markdown
 from kenning.text.characters import normalised
+from kenning.text.line_ends import plain_lines
 
 _FLAGS = "private|is[-_ ]?private|confidential|sensitive|personal"
 _LEVELS = "visibility|privacy|access|audience|scope|sharing|classification|tags?"
@@ -51,7 +52,7 @@ def in_values(values: Mapping[str, Any]) -> bool:
 
 def in_text(text: str) -> bool:
     """In any block of properties at the top of a file, valid or not, or on a line of its own outside code."""
-    plain = normalised("NFKC", text).casefold().replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    plain = plain_lines(normalised("NFKC", text).casefold().replace("\ufeff", ""))
     if not _WORD.search(plain):
         return False
     blocks = list(filter(_WORD.search, _leading_blocks(plain)))

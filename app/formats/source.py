@@ -24,6 +24,7 @@ from kenning.formats import instruction_files
 from kenning.formats.batch import Batch
 from kenning.formats.records import MAX_ROWS, Lines, Record, check_count
 from kenning.text import markdown
+from kenning.text.line_ends import plain_lines
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 _DATA_SUFFIXES = (".json", ".yaml", ".yml")
@@ -85,7 +86,7 @@ class Source:
             if not self.encoding:
                 raise ReadError(f"{error}, or name its encoding, as in --encoding cp1252") from error
             text = decode(data, self.encoding)
-        text, name = text.replace("\r\n", "\n").replace("\r", "\n"), Path(file).name
+        text, name = plain_lines(text), Path(file).name
         is_markdown = name.lower().endswith((*MARKDOWN_SUFFIXES, ".mdc")) or instruction_files.is_one(name)
         if is_markdown and text.count("\n") > MAX_ROWS:  # parsed, a short line takes up to a kilobyte
             raise LimitError(f"it has more than {MAX_ROWS:,} lines; split it")

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from kenning.learning import forms
 from kenning.text import markdown
+from kenning.text.line_ends import plain_lines
 
 _SHORTEST = 12
 _WHOLE = 320  # A paragraph up to this length is one thought.
@@ -55,7 +56,7 @@ _ORDINARY = re.compile(
 
 def own_paragraphs(turn: str) -> list[str]:
     """Code, logs, quotations and the middle of a pasted document are left out."""
-    prose = _NOT_PROSE.sub("", markdown.without_fences(turn.replace("\r\n", "\n")))
+    prose = _NOT_PROSE.sub("", markdown.without_fences(plain_lines(turn)))
     paragraphs = [paragraph.strip() for paragraph in _PARAGRAPH_END.split(prose) if paragraph.strip()]
     if sum(map(len, paragraphs)) > _PASTED:
         return list(dict.fromkeys([paragraphs[0][:_PASTED], paragraphs[-1][-_PASTED:]]))

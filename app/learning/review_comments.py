@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kenning.text import markdown, terms
+from kenning.text.line_ends import plain_lines
 
 _MAX_REQUESTS = 4
 _LONGEST = 300
@@ -128,7 +129,7 @@ def _about(text: str) -> dict[str, bool]:
 
 
 def _sentences(comment: str) -> Iterator[str]:
-    prose = _LINK.sub(r"\1", _NOT_SAID.sub("", markdown.without_fences(comment.replace("\r\n", "\n"))))
+    prose = _LINK.sub(r"\1", _NOT_SAID.sub("", markdown.without_fences(plain_lines(comment))))
     for sentence in _SENTENCE_END.split(prose):
         if len(sentence) <= _LONGEST and "[REDACTED:" not in sentence:
             yield " ".join(sentence.replace("**", "").split())
