@@ -3,7 +3,7 @@
     python -m benchmarks.importing [SMALL LARGE]
 
 Each size is a CSV file that `kenning import` sends to a new server, which embeds in the background as usual.
-Exits 1 if the time grows more than 1.2 times as fast as the rows.
+Exits 1 if the time grows more than 1.1 times as fast as the rows.
 """
 
 import csv
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from tests.support import KENNING, PROJECT, Server
 
-ALLOWED_GROWTH = 1.2
+ALLOWED_GROWTH = 1.1
 
 
 def write_rows(path: Path, count: int) -> None:
