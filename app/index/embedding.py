@@ -5,7 +5,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -18,12 +18,14 @@ _SECONDS = 0.5
 _BACKLOG = 32
 _SPARE_CORES = min(os.cpu_count() or 1, 4) - 1
 _NICENESS = 10
-_TRIAL = 6  # texts
 _LEAST_SHARE = 0.6  # of a core; with less the machine is full, and the batch would wait for a starved thread
+
+_share = 1.0  # what the last batch got
 
 
 def some(model: Model, items: Mapping[int, Item], views: Callable[[Item], list[str]]) -> dict[int, Vector]:
     """The first ones, as many as there is time for, so that what is written meanwhile does not wait long."""
+    global _share
     started, used_before = time.monotonic(), time.thread_time()
     deadline, left = started + _SECONDS, deque(items)
     made: dict[int, Vector] = {}
@@ -43,12 +45,13 @@ def some(model: Model, items: Mapping[int, Item], views: Callable[[Item], list[s
         while time.monotonic() < deadline and embed_next():
             pass
 
-    others: list[Future[None]] = []
+    is_shared = len(left) > _BACKLOG and _share >= _LEAST_SHARE
     with ThreadPoolExecutor(thread_name_prefix="embed") as pool:
+        others = [pool.submit(on_spare_core) for _ in range(_SPARE_CORES if is_shared else 0)]
         while embed_next():
-            is_due = len(made) == _TRIAL and len(left) > _BACKLOG and not others
-            if is_due and time.thread_time() - used_before >= _LEAST_SHARE * (time.monotonic() - started):
-                others = [pool.submit(on_spare_core) for _ in range(_SPARE_CORES)]
+            pass
+        if (seconds := time.monotonic() - started) > _SECONDS / 10:  # less says little
+            _share = (time.thread_time() - used_before) / seconds
     for other in others:
         other.result()
     return made

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -72,8 +72,27 @@ _door = _Door()
 atexit.register(_door.close)
 
 
+class _Bare:
+    """The default model, without the work that fastembed does round each text. That takes a tenth of the time."""
+
+    def __init__(self, embedding: "TextEmbedding") -> None:
+        list(embedding.embed(""))  # its first run frees the memory that loading took
+        loaded: Any = embedding.model
+        self._tokenizer, self._session = loaded.tokenizer, loaded.model
+
+    def query_embed(self, text: str) -> list[np.ndarray]:
+        (tokens,) = self._tokenizer.encode_batch_fast([text])
+        ids, mask, types = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        (of_tokens,) = self._session.run(["last_hidden_state"], inputs)
+        return [np.add.reduce(of_tokens[0], dtype=np.float64)]
+
+    def passage_embed(self, texts: list[str], batch_size: int) -> list[np.ndarray]:
+        return [vector for text in texts for vector in self.query_embed(text)]
+
+
 class Model:
-    def __init__(self, name: str, embedding: "TextEmbedding") -> None:
+    def __init__(self, name: str, embedding: "TextEmbedding | _Bare") -> None:
         self.name = name
         self._embedding = embedding
         queries = np.array([self.embed_query(query) for query, _ in _PROBES])
@@ -89,7 +108,7 @@ class Model:
         """One vector for several views of the same text."""
         # One at a time is no slower on one thread, and a text's vector then never depends on its neighbours.
         vectors = [_vector(lambda text: self._embedding.passage_embed([text], batch_size=1), view) for view in views]
-        return _unit(np.sum(vectors, axis=0))
+        return vectors[0] if len(vectors) == 1 else _unit(np.sum(vectors, axis=0))
 
     def similarity(self, cosine: float) -> float:
         """A cosine on the default model's scale, for which every threshold is set."""
@@ -139,19 +158,24 @@ def _load(name: str, cache_folder: Path, download: bool) -> Model:
         local_files_only=not download,
         specific_model_path=str(folder) if is_folder else None,
     )
-    return Model(name, embedding)
+    return Model(name, _Bare(embedding) if name == DEFAULT_MODEL else embedding)
 
 
 @_door.entered()
 def _vector(embed: Callable[[str], Iterable[np.ndarray]], text: str) -> Vector:
     """Of as much of either end as the model takes: one text that it fails on must not hold up all the others."""
-    halvings = [len(text) >> times for times in range(len(text).bit_length())]
-    for part in dict.fromkeys(end for length in halvings for end in (text[:length], text[-length:])):
+    for part in _ends(text):
         try:
             return _unit(np.asarray_chkfinite(next(iter(embed(part)))))
         except Exception as error:
             log.warning("The model failed on a text of %d characters (%s)", len(part), type(error).__name__)
     return _unit(next(iter(embed(""))))
+
+
+def _ends(text: str) -> Iterator[str]:
+    yield text
+    halvings = [len(text) >> times for times in range(1, len(text).bit_length())]
+    yield from dict.fromkeys(end for length in halvings for end in (text[:length], text[-length:]))
 
 
 def _unit(vector: np.ndarray) -> Vector:

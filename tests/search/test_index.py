@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import numpy as np
 import platformdirs
 import pytest
+from platformdirs import user_cache_path
 
 from kenning.core import Core
 from kenning.index import model as models
@@ -164,6 +165,16 @@ def test_a_text_in_a_backlog_gets_the_vector_that_it_would_get_alone(store, core
         stored = passages.by_ids(db, [row["id"] for row in db.execute("select id from passages")])
         made = {stored[each].text: vector.tobytes() for each, vector in vectors.of_passages(db, list(stored)).items()}
     assert made == {text: model.embed([text]).tobytes() for text in texts}
+
+
+def test_the_default_model_gives_the_vectors_that_fastembed_gives(model):
+    from fastembed import TextEmbedding  # only once the fixture has turned its telemetry off
+
+    cached = user_cache_path("kenning") / "models"
+    library = TextEmbedding(model.name, cache_dir=str(cached), threads=1, local_files_only=True)
+    for text in [MONEY, "", "Überprüfe `kubectl` 中文", "Far more than it reads. " * 200]:
+        (expected,) = library.embed([text])
+        np.testing.assert_allclose([model.embed([text]), model.embed_query(text)], [expected] * 2, atol=1e-6)
 
 
 def test_purging_and_erasing_leave_no_term_and_no_vector_in_the_files(store, core, owner, model):
