@@ -1,6 +1,8 @@
 """Times as they are stored and sent: UTC text that sorts in order."""
 
+import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 
 def stamp(moment: datetime) -> str:
@@ -11,4 +13,9 @@ def stamp(moment: datetime) -> str:
 
 
 def now(offset: timedelta = timedelta()) -> str:
-    return stamp(datetime.now(UTC) + offset)
+    return stamp(datetime.now(UTC) + offset) if offset else _at(int(time.time()))
+
+
+@lru_cache(maxsize=1)
+def _at(second: int) -> str:
+    return stamp(datetime.fromtimestamp(second, UTC))

@@ -133,7 +133,7 @@ class Draft(Edit):
 def read_ahead(text: str | None) -> None:
     """Folds a text and scans it for secrets. Call it before the write transaction, which then finds the results."""
     if text and len(text) <= MAX_TEXT["neuron"]:
-        for stored in {plain := plain_lines(text), plain.strip()}:
+        for stored in {plain := plain_lines(text).rstrip(), plain.lstrip()}:
             fingerprint(stored)
             _first_secret(stored)
 

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from kenning import clock
 from kenning.store.database import Connection, Row
@@ -42,9 +42,9 @@ def add(
     part_of: int | None = None,
     before: dict[str, Any] | None = None,
 ) -> int:
-    row = db.execute(
+    added = db.execute(
         """insert into events (at, person_id, token_id, action, memory_id, revision, subject, part_of, before)
-        values (?, ?, ?, ?, ?, ?, ?, ?, ?) returning id""",
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             clock.now(),
             person_id,
@@ -56,8 +56,8 @@ def add(
             part_of,
             before and json.dumps(before),
         ),
-    ).fetchone()
-    return int(row["id"])
+    )
+    return cast(int, added.lastrowid)  # `returning` would fill a temporary table, which takes longer than the insert
 
 
 def of_memory(db: Connection, memory_id: str, limit: int = 100) -> list[Event]:

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from kenning import clock
 from kenning.store import revisions
@@ -74,7 +74,9 @@ def by_id(db: Connection, memory_id: str) -> Memory | None:
 
 
 def by_path(db: Connection, place: str, path: str) -> Memory | None:
-    return next(iter(select(db, "m.place = ? and m.path = ?", (place, path))), None)
+    # Most paths that a write asks for are free, and the wide query is slow even when it finds nothing.
+    found = db.execute("select seq from memories where place = ? and path = ?", (place, path)).fetchone()
+    return next(iter(select(db, "m.seq = ?", (found[0],))), None) if found else None
 
 
 def successor(db: Connection, memory: Memory) -> Memory:
@@ -115,14 +117,15 @@ def add(db: Connection, kind: Kind, place: Place, path: str | None, created_at: 
         base = len(_ID_LETTERS)
         drawn = secrets.randbelow(base**8)
         memory_id = kind[0] + "-" + "".join(_ID_LETTERS[drawn // base**digit % base] for digit in range(8))
-        row = db.execute(
+        now = clock.now()
+        added = db.execute(
             """insert into memories
             (id, kind, scope, owner_id, project_id, brain_id, place, path, created_at, updated_at)
-            values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict (id) do nothing returning seq""",
-            (memory_id, kind, *_place_columns(place), path, created_at or clock.now(), clock.now()),
-        ).fetchone()
-        if row:
-            return row["seq"], memory_id
+            values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict (id) do nothing""",
+            (memory_id, kind, *_place_columns(place), path, created_at or now, now),
+        )
+        if added.rowcount:
+            return cast(int, added.lastrowid), memory_id
 
 
 def move(db: Connection, seq: int, place: Place, path: str | None) -> None:
@@ -134,7 +137,8 @@ def move(db: Connection, seq: int, place: Place, path: str | None) -> None:
 
 
 def set_ended(db: Connection, seq: int, ended: Literal["retired", "superseded"] | None, by: str | None = None) -> None:
-    db.execute("update memories set ended = ?, superseded_by = ? where seq = ?", (ended, by, seq))
+    sql = "update memories set ended = ?1, superseded_by = ?2 where seq = ?3 and (ended, superseded_by) is not (?1, ?2)"
+    db.execute(sql, (ended, by, seq))
 
 
 def set_pinned(db: Connection, seq: int, pinned: bool) -> None:

@@ -128,7 +128,7 @@ def _put(db: Connection, table: str, brain_id: int, row: Tracked | SyncConflict)
 
 
 def backdate(db: Connection, seq: int, created_at: str) -> None:
-    db.execute("update memories set created_at = min(created_at, ?) where seq = ?", (created_at, seq))
+    db.execute("update memories set created_at = ?1 where seq = ?2 and created_at > ?1", (created_at, seq))
 
 
 def last_event(db: Connection) -> int:

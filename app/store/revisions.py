@@ -9,6 +9,7 @@ from kenning.store.records import Content, Origin, Revision, RevisionStatus
 
 COLUMNS = """r.*, (select name from people where id = r.author_id) as author,
     (select name from people where id = r.decided_by) as decider"""
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def from_row(row: Row | dict[str, Any]) -> Revision:
@@ -65,6 +66,8 @@ def by_ids(db: Connection, ids: list[int]) -> dict[int, Revision]:
 
 def with_text(db: Connection, fingerprint: str, kind: str, place: str, path: str | None) -> list[Revision]:
     """The revisions, but for replaced ones, that say the same; an approved one first, then the newest."""
+    if not db.execute("select 1 from revisions where fingerprint = ?", (fingerprint,)).fetchone():
+        return []  # as for most texts, and far sooner than the wide query says so
     rows = db.execute(
         f"""select {COLUMNS} from revisions r indexed by revisions_by_fingerprint
         cross join memories m on m.seq = r.memory_seq
@@ -87,28 +90,30 @@ def add(
 ) -> int:
     """Adds a proposed revision, and returns its number."""
     now = clock.now()
-    row = db.execute(
+    (last,) = db.execute("select max(number) from revisions where memory_seq = ?", (seq,)).fetchone()
+    number: int = (last or 0) + 1
+    db.execute(
         """insert into revisions (
             memory_seq, number, status, fingerprint, author_id, token_id, agent, session, project_id, import_id, why,
             supersedes, created_at, opened_at, category, expires_at, tags, title, details, text
         ) values (
-            :seq, (select coalesce(max(number), 0) + 1 from revisions where memory_seq = :seq), 'proposed',
-            :fingerprint, :author_id, :token_id, :agent, :session, :project_id, :import_id, :why,
-            :supersedes, :created_at, :now, :category, :expires_at, :tags, :title, :details, :text
-        ) returning number""",
+            :seq, :number, 'proposed', :fingerprint, :author_id, :token_id, :agent, :session, :project_id, :import_id,
+            :why, :supersedes, :created_at, :now, :category, :expires_at, :tags, :title, :details, :text
+        )""",
         {
             **vars(origin),
             **vars(content),
-            "tags": json.dumps(content.tags, ensure_ascii=False),
-            "details": json.dumps(content.details, ensure_ascii=False),
+            "tags": _as_json(content.tags),
+            "details": _as_json(content.details),
             "seq": seq,
+            "number": number,
             "fingerprint": fingerprint,
             "supersedes": supersedes,
             "created_at": created_at or now,
             "now": now,
         },
-    ).fetchone()
-    return int(row["number"])
+    )
+    return number
 
 
 def decide(

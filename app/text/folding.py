@@ -138,7 +138,8 @@ def fold(text: str) -> str:
     pieces, words = iter(code), _fold_words(_respelled(prose))
     if words and words[-1] == ",":
         words.pop()
-    return _SPACE_IN_UNSPACED.sub("", re.sub(_HELD, lambda _: next(pieces), " ".join(words)))
+    folded = " ".join(words)
+    return folded if folded.isascii() else _SPACE_IN_UNSPACED.sub("", re.sub(_HELD, lambda _: next(pieces), folded))
 
 
 def _code_apart(text: str) -> tuple[str, list[str]]:
@@ -167,7 +168,9 @@ def expand_contraction(word: str) -> str:
 
 def _respelled(prose: str) -> str:
     """On one line, with one spelling for the marks that take more than a word to recognise."""
-    prose = _BULLET.sub("- ", prose.translate(_SAME_CHARACTER).lstrip())
+    prose = (prose if prose.isascii() else prose.translate(_SAME_CHARACTER)).lstrip()
+    if "* " in prose or not prose.isascii():
+        prose = _BULLET.sub("- ", prose)
     if "\n" not in prose:
         prose = re.sub(r"^- +(?=[^\W\d_])", "", prose)
     prose = " ".join(prose.split())
@@ -175,7 +178,10 @@ def _respelled(prose: str) -> str:
         prose = prose.replace("`", "'")
     if wrapped := _WRAPPED.fullmatch(prose):
         prose = wrapped[2]
-    prose = _ASIDE.sub(r"\1", _STRESSED.sub(r"\2", _BOLD.sub(r"\1", prose)))
+    if "*" in prose or "_" in prose:
+        prose = _STRESSED.sub(r"\2", _BOLD.sub(r"\1", prose))
+    if "(" in prose:
+        prose = _ASIDE.sub(r"\1", prose)
     if "!" in prose and not _SPEAKS_OF_NAMES.search(prose):
         prose = _EXCLAMATION.sub(r"\1.", prose)
     if any(mark in prose for mark in ("--", " - ", "–", "—")):

@@ -11,6 +11,7 @@ from kenning.text.characters import normalised
 
 LONGEST_TERM = 64
 
+_SHORT_RUN = 16  # characters; longer ones seldom come again
 _UNSPACED = f"{CJK}\u0e00-\u0e7f"  # and Thai
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(
@@ -47,13 +48,8 @@ def terms(text: str) -> list[str]:
     not space their words give each character and each pair of characters.
     """
     found: list[str] = []
-    text = plain(text)
-    for unspaced, dashes, word, sign in _TOKEN.findall(_CLITIC.sub("", text) if "'" in text or "’" in text else text):
-        if unspaced:
-            found += unspaced
-            found += map("".join, pairwise(unspaced))
-        else:
-            found += _word_terms(dashes, word[: 4 * LONGEST_TERM], sign)
+    for run in plain(text).split():
+        found += _of_short_run(run) if len(run) <= _SHORT_RUN else _of_run(run)
     return found
 
 
@@ -68,6 +64,21 @@ def query_terms(text: str) -> list[str]:
     paired = {character for term in distinct if len(term) == 2 and _IS_UNSPACED.match(term) for character in term}
     distinct = [term for term in distinct if term not in paired]  # alone, these characters would match too much
     return [term for term in distinct if term not in STOP_TERMS] or distinct
+
+
+def _of_run(run: str) -> tuple[str, ...]:
+    """The terms of what stands between two spaces."""
+    found: list[str] = []
+    for unspaced, dashes, word, sign in _TOKEN.findall(_CLITIC.sub("", run) if "'" in run or "’" in run else run):
+        if unspaced:
+            found += unspaced
+            found += map("".join, pairwise(unspaced))
+        else:
+            found += _word_terms(dashes, word[: 4 * LONGEST_TERM], sign)
+    return tuple(found)
+
+
+_of_short_run = lru_cache(maxsize=20_000)(_of_run)
 
 
 @lru_cache(maxsize=20_000)

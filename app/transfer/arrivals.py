@@ -3,7 +3,7 @@
 import hashlib
 import json
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
@@ -15,7 +15,7 @@ from kenning.errors import BadValue, Conflict, Invalid
 from kenning.fields import AnyCase, Line, Name, Note, Time
 from kenning.formats.records import slug
 from kenning.memory import drafts, from_files, reasons, review, triggers, writing
-from kenning.memory.changes import changing
+from kenning.memory.changes import changing, current
 from kenning.memory.drafts import MAX_TEXT, Draft, Edit
 from kenning.store import events, imports, instructions, memories, revisions
 from kenning.store.database import Connection
@@ -150,7 +150,7 @@ def receive(core: Core, actor: Actor, import_id: str, arrival: Arrival, *, is_ne
                     with changing(core, actor) as change:
                         sections.withdraw_proposals(change, actor, known)
             written = _write(core, actor, import_id, arrival, known if trace else None, decides and not conflict)
-            memory = memories.by_seq(db, written.memory.seq)
+            memory = written.memory
             if imports.latest_event(db) == watermark:
                 ended = arrival.status in ("retired", "superseded") and memory.status == "approved"
                 conflict = "it is no longer current in the source, but is served here" if ended else None
@@ -297,7 +297,9 @@ def _write(
     elif arrival.status == "approved" and earlier and decides and written.memory.status in ("retired", "superseded"):
         with changing(core, actor) as change:
             review.put_back_in_service(change, written.memory)
-    return written
+    else:
+        return written
+    return replace(written, memory=current(core, written.memory.seq))
 
 
 def _end(
