@@ -172,8 +172,13 @@ class Database:
         """
         last_brief.forget(self.path.parent)  # Hooks on the server's own machine keep theirs beside it.
         with self._exclusive() as db:
-            # secure_delete zeroes a deleted row, but not the copies left behind when its page was split.
-            db.execute("vacuum")
+            if self.path not in keys.held:  # or the whole copy is made in memory, as an encrypted one must be
+                db.execute("pragma temp_store = file")
+            try:
+                # secure_delete zeroes a deleted row, but not the copies left behind when its page was split.
+                db.execute("vacuum")
+            finally:
+                db.execute("pragma temp_store = default")
             if _empty_log(db, _SCRUB_MILLISECONDS):
                 return
         with self.writing() as db:
