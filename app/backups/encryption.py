@@ -12,7 +12,7 @@ from pydantic import SecretStr
 
 from kenning.backups import archives, destinations, keeping
 from kenning.backups.archives import Backup
-from kenning.client import last_brief
+from kenning.client import sparing
 from kenning.documents import git
 from kenning.errors import Conflict, NotFound, Refusal
 from kenning.settings import Settings
@@ -73,13 +73,14 @@ def convert(settings: Settings, passphrase: SecretStr | None) -> list[str]:
         _convert_store(settings, folder, key)
     if key:
         return left + _drop_copies(settings)
-    (settings.home / "git" / git.KEEP_NONE).unlink(missing_ok=True)
+    _allow_copies(settings)
     return left
 
 
 def tidy(settings: Settings) -> list[str]:
     """For an encrypted store that starts: removes what a killed command left readable. Returns what still is."""
     if not (key := keys.held.get(settings.database_path)):
+        _allow_copies(settings)
         return []
     left = _drop_copies(settings)
     try:
@@ -157,9 +158,14 @@ def _convert_backup(
     archives.store(folder / "converted.db", backup.name, backup.destination, wrapping, key)
 
 
+def _allow_copies(settings: Settings) -> None:
+    sparing.end(settings.home)
+    (settings.home / "git" / git.KEEP_NONE).unlink(missing_ok=True)
+
+
 def _drop_copies(settings: Settings) -> list[str]:
     """Caches go. The others may be all that is left of something, so they are only named."""
-    last_brief.forget(settings.home)
+    sparing.begin(settings.home)
     (settings.home / "git").mkdir(mode=0o700, exist_ok=True)
     (settings.home / "git" / git.KEEP_NONE).touch()  # git cannot encrypt its copy of a remote
     for copy in settings.home.glob("git/*.git"):

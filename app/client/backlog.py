@@ -1,11 +1,14 @@
-"""Turns that stay in their transcripts while the spool is full. A file says where one stretch of them lies."""
+"""Turns that stay in their transcripts while the spool is full, or would lie beside an encrypted store.
+
+A file says where one stretch of them lies.
+"""
 
 import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from kenning.client import spool, transcripts
+from kenning.client import sparing, spool, transcripts
 from kenning.client.contract import Transcript
 from kenning.client.conversation import Conversation
 from kenning.client.files import fits, read_record, write_object
@@ -21,7 +24,7 @@ def waiting(client: Client) -> list[Path]:
 
 def is_needed(client: Client) -> bool:
     """Also while earlier turns wait here, so that a session reaches the server in its order."""
-    return bool(waiting(client)) or spool.is_full(client)
+    return sparing.is_on(client) or bool(waiting(client)) or spool.is_full(client)
 
 
 def add(conversation: Conversation, source: Source, start: Bookmark, end: Bookmark) -> None:
@@ -34,6 +37,8 @@ def send(client: Client, transcript_of: Callable[[str], Transcript | None], unti
     for file in waiting(client):
         if time.monotonic() >= until or spool.is_full(client):
             return
+        if sparing.is_on(client):  # This raises unless the server can take them at once.
+            client.call("GET", "/ready", timeout=max(until - time.monotonic(), 0.01))
         stretch = read_record(file, _STRETCH)
         if fits(stretch, _STRETCH) and (transcript := transcript_of(stretch["agent"])):
             source = Source(Path(stretch["path"]), transcript, stretch["session"], stretch["since"])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
-from kenning.client import backlog, hurried, last_brief, last_turn, loaded, markers, transcripts, triggers
+from kenning.client import backlog, hurried, last_brief, last_turn, loaded, markers, sparing, transcripts, triggers
 from kenning.client.contract import Contract, Payload, Transcript, dig
 from kenning.client.conversation import Conversation, Turn
 from kenning.client.errors import KenningError
@@ -117,6 +117,8 @@ class Hook:
         return _fit(text) if needs_it else "", "" if had_it else notice
 
     def archive(self) -> None:
+        if self.event == "stop" and sparing.is_on(self.client):
+            sparing.end_turn(self.state)
         if not self.is_action:
             self.where.remember_clone()
         if self.event == "stop" and not self._was_silent():
@@ -189,7 +191,7 @@ class Hook:
         self.conversation.loaded = found
 
     def _note_reply(self, reply: str) -> None:
-        if reply:
+        if reply and not sparing.is_on(self.client):  # The server then takes it from the session's history.
             self.state.put("reply", self.conversation.end_of(reply))
 
     def _inject(self, prompt: str) -> str:

@@ -14,6 +14,7 @@ from kenning.client.files import fits, read_value, write_atomically
 from kenning.client.paths import home
 
 KEPT_SECONDS = 45 * 24 * 3600  # longer than agents keep the transcripts that the bookmarks point into
+GIVEN_TEXTS = ("brief", "injected")
 _REPLY_SECONDS = 12 * 3600
 
 
@@ -86,10 +87,10 @@ def forget_old_sessions(agent: str) -> None:
                 (folder / "reply").write_text('""')  # Deleting it would make the session look recent.
 
 
-def forget_given_texts() -> None:
+def forget_given_texts(folder: Path | None = None) -> None:
     """Sessions that repeat their brief ask for it anew, so that no copy outlives a purge."""
-    for name in ("brief", "injected"):
-        for file in (home() / "sessions").glob(f"*/*/{name}"):
+    for name in GIVEN_TEXTS:
+        for file in ((folder or home()) / "sessions").glob(f"*/*/{name}"):
             with suppress(OSError):
                 if file.stat().st_size > len('""'):
                     file.unlink()

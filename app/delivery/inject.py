@@ -14,7 +14,7 @@ from kenning.delivery.context import Context
 from kenning.delivery.loaded import NOTHING, Loaded
 from kenning.delivery.selection import Considered, Injection, LeftOut, Verdict
 from kenning.index.catalogue import View
-from kenning.memory import counting
+from kenning.memory import counting, history
 from kenning.search import ranking
 from kenning.search.ranking import Ranking
 from kenning.store import memories, passages
@@ -48,6 +48,8 @@ def inject(
     of what was not injected.
     """
     query = queries.parse(prompt)
+    if not reply and query.is_brief and core.settings.passphrase and not core.settings.is_team:
+        reply = history.last_reply(core, actor, project)  # hooks keep no copy of it beside an encrypted store
     if reply and query.is_brief:  # only then can the reply count, and redacting it takes milliseconds
         query = queries.in_session(prompt, secrets.redact(markers.strip(reply[-_REPLY:])))
     corrected = corrections.due(core, actor, project, repeat=repeat)

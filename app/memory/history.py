@@ -109,6 +109,15 @@ def entries(
         return Page(history.page(db, part, limit, offset, oldest_first=session is not None), history.count(db, part))
 
 
+def last_reply(core: Core, actor: Actor, project: str | None) -> str:
+    """The agent's message, if that is the latest turn of the actor's session."""
+    if not (project and actor.session):
+        return ""
+    with core.database.reading() as db:
+        turns = history.page(db, selection(db, actor, project, actor.session, ["turn"]), 1)
+    return turns[0].text if turns and turns[0].role == "assistant" else ""
+
+
 def position(core: Core, actor: Actor, project: str, session: str, entry_id: str) -> int:
     with core.database.reading() as db:
         return history.position(db, selection(db, actor, project, session), entry_id)

@@ -23,7 +23,8 @@ from kenning.settings import Settings
 from kenning.store import keys, snapshots
 from kenning.store.database import connect
 from kenning.store.driver import sqlite3
-from tests.agents.machine import Machine
+from tests.agents.machine import Machine, StandIn
+from tests.agents.test_following import append, row
 from tests.backups.test_restore_page import QUICK, Tab, texts, write
 from tests.brains.support import Brain, Clone, neuron_file
 from tests.browser import serious_violations
@@ -334,10 +335,15 @@ def test_a_server_starts_locked_and_once_unlocked_does_all_its_work_on_one_deriv
     assert log.count("derived a key") == 2 and WORD not in log and PASSPHRASE not in log
 
 
-def test_hooks_pass_quietly_while_it_is_locked_and_their_turns_arrive_later(tmp_path):
+@pytest.fixture
+def machine(tmp_path):
     machine = Machine(tmp_path)
     machine.be_patient()
     machine.write(machine.data / "kenning-run.py", launcher()["launcher"][0].value)
+    return machine
+
+
+def test_hooks_pass_quietly_while_it_is_locked_and_their_turns_arrive_later(machine, tmp_path):
     shell = Shell(machine.data, tmp_path / "work")
     with Server(machine.data, **QUICK, **GIVEN) as server:
         write(server, TEXT)
@@ -355,6 +361,77 @@ def test_hooks_pass_quietly_while_it_is_locked_and_their_turns_arrive_later(tmp_
         wait_for(lambda: machine.hook("stop") and server.client().call("POST", "/history/search", asked)["results"])
         assert machine.hook("start").returncode == 0 and not list(machine.data.glob("briefs/*"))
     assert "No server is running" in shell.run("admin", "unlock", expect=1).output
+
+
+@pytest.fixture
+def stand_in(machine):
+    with StandIn() as server:
+        machine.connect(server.url)
+        yield server
+
+
+def test_hooks_keep_no_conversation_beside_an_encrypted_store(machine, stand_in):
+    def converse():
+        said = [row("user", f"is {WORD} deployed?"), row("assistant", f"{WORD} is.")]
+        machine.hook("stop", **append(machine, *said))
+        machine.hook("prompt", "goose", message=f"and {WORD} two?")
+        machine.hook("stop", "goose", last_assistant_message=f"{WORD} two is too.")
+
+    stand_in.answers["brief"] = {"text": TEXT}
+    converse()
+    assert {Path(file).name for file in readable(machine.data)} == {"brief", "reply"}
+    shell = Shell(machine.data, machine.home / "work")
+    with closing(Core(Settings(home=machine.data, model="none"))) as core:
+        factory.prepare(core)
+    shell.run("admin", "encrypt", **GIVEN)
+    assert readable(machine.data) == []
+    stand_in.requests.clear()
+    converse()
+    assert readable(machine.data) == [] and len(stand_in.said()) == 4
+
+    stand_in.fault = 503
+    machine.hook("stop", **append(machine, row("user", f"{WORD}, while locked")))
+    assert readable(machine.data) == []
+    stand_in.fault, stand_in.requests = None, []
+    machine.hook("start", session_id="s2")
+    assert stand_in.said() == [("user", f"{WORD}, while locked")]
+
+    shell.run("admin", "decrypt", **GIVEN)
+    converse()
+    assert readable(machine.data)
+
+
+@pytest.mark.settings(passphrase=PASSPHRASE)
+def test_a_short_answer_is_read_with_the_reply_that_the_store_has(core, owner, agent):
+    def injected(session):
+        return [
+            each["id"] for each in agent.post("/inject", project=PROJECT, session=session, prompt="yes")["memories"]
+        ]
+
+    memory_id = owner.write("Invoices are numbered without gaps, so a cancelled invoice keeps its number.")
+    embed(core)
+    offer = {"id": "1", "role": "assistant", "text": "Shall I also renumber the invoices when one is cancelled?"}
+    agent.post("/history/turns", project=PROJECT, session="open", turns=[offer])
+    agent.post(
+        "/history/turns", project=PROJECT, session="over", turns=[offer, {"id": "2", "role": "user", "text": "no"}]
+    )
+    assert (injected("other"), injected("over"), injected("open")) == ([], [], [memory_id])
+
+
+SCRUBBED = """
+import sys, pathlib
+from kenning.store.database import Database
+database = Database(pathlib.Path(sys.argv[1]))
+with database.writing() as db:
+    db.execute("create table large (content)")
+    db.executemany("insert into large values (zeroblob(100000))", [()] * 500)
+    db.execute("pragma hard_heap_limit = 30000000")
+database.scrub()
+"""
+
+
+def test_scrubbing_a_plain_store_does_not_copy_it_into_memory(tmp_path):
+    subprocess.run([sys.executable, "-c", SCRUBBED, tmp_path / "kenning.db"], check=True)
 
 
 def test_guessing_is_limited_and_a_locked_server_stops_cleanly(encrypted, core):
