@@ -90,7 +90,7 @@ test-agents: browser
 # A part that misses its limit does not stop the others. `make bench-hook DATA=folder` runs one part.
 SCORE = $(BIN)/python "$(DATA)/../score.py" --data "$(DATA)"
 SUITES := $(addprefix bench-,notes history gate distil learning moments)
-WITH_DATA := $(addprefix bench-,silence scale) bench-encrypted
+WITH_DATA := $(addprefix bench-,silence scale encrypted)
 REPLAYS := $(addprefix bench-,claude-code codex)
 SELF_CONTAINED := $(addprefix bench-,hook pages importing brains markdown citations text backfill)
 BENCHMARKS := $(SUITES) bench-speed $(WITH_DATA) $(REPLAYS) $(SELF_CONTAINED) bench-load bench-faults

@@ -72,6 +72,20 @@ def test_a_backup_to_s3_is_in_the_age_format_and_restores_on_a_new_host(s3, shel
     assert TEXT.encode() in (tmp_path / "new" / "kenning.db").read_bytes()
 
 
+def test_backups_in_s3_follow_the_store_into_encryption(s3, shell, core, owner, tmp_path):
+    chosen = s3_settings(s3.meta.endpoint_url)
+    s3.create_bucket(Bucket="backups")
+    owner.write(TEXT)
+    name = shell.json("backup", "now", **chosen)["name"]
+    core.close()
+    chosen["KENNING_PASSPHRASE"] = "that of the store"
+    assert shell.json("admin", "encrypt", **chosen)["left"] == []
+    [stored] = s3.list_objects_v2(Bucket="backups")["Contents"]
+    assert stored["Key"].startswith(f"team/{name}.key-") and stored["Key"].endswith(".age")
+    assert shell.json("backup", "restore", name, **chosen, KENNING_HOME=str(tmp_path / "new"))["holds"]["memories"] == 1
+    assert TEXT.encode() not in (tmp_path / "new" / "kenning.db").read_bytes()
+
+
 def test_a_large_backup_goes_to_git_in_parts_and_pruning_drops_its_branches(shell, core, owner, tmp_path, monkeypatch):
     def git(*words):
         return subprocess.check_output(["git", "-C", tmp_path / "backups.git", *words], text=True).split()
