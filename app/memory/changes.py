@@ -14,7 +14,7 @@ from kenning.index import indexing
 from kenning.memory import routing
 from kenning.stamps import Seen
 from kenning.store import events, memories, revisions
-from kenning.store.database import Connection
+from kenning.store.database import Connection, postpone_checkpoint
 from kenning.store.records import Memory, Revision
 
 _unindexed: ContextVar[set[int] | None] = ContextVar("unindexed", default=None)
@@ -71,6 +71,7 @@ def in_bulk(core: Core) -> Iterator[Connection]:
     """A transaction for many changes, which are indexed together before it ends. Nothing inside it may search."""
     touched: set[int] = set()
     with core.database.writing() as db:
+        postpone_checkpoint(db)
         before = _unindexed.set(touched)
         try:
             yield db

@@ -24,6 +24,7 @@ BUSY_SECONDS = 30
 MAX_WAITING_WRITERS = 400  # each takes a thread; further ones are refused at once
 _SCRUB_MILLISECONDS = 1000  # how long readers may hold up the emptying of the log, and with it every writer
 _DECRYPTED_KILOBYTES = 32_000  # for each connection, at most; a page that is read again must be decrypted again
+_LOG_PAGES, _BULK_LOG_PAGES = 1000, 10_000  # a commit that leaves more in the log copies them into the database
 IN_LIST = "in (select value from json_each(?))"
 
 # Called before a writer begins to wait, so that the server can take on another request meanwhile.
@@ -95,6 +96,11 @@ def connect(path: Path, *, writable: bool) -> Connection:
 def _empty_log(db: Connection, milliseconds: int) -> bool:
     db.execute(f"pragma busy_timeout = {milliseconds}")
     return not db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]
+
+
+def postpone_checkpoint(db: Connection) -> None:
+    """Call it in one of a run of large transactions. Each of them changes much the same pages of the indexes."""
+    db.execute(f"pragma wal_autocheckpoint = {_BULK_LOG_PAGES}")
 
 
 def times_rewritten(db: Connection) -> int:
@@ -221,6 +227,7 @@ class Database:
             with explaining_faults(self.path):
                 self._writer = self._writer or connect(self.path, writable=True)
                 self._writer.execute(f"pragma busy_timeout = {max(deadline - time.monotonic(), 0) * 1000:.0f}")
+                self._writer.execute(f"pragma wal_autocheckpoint = {_LOG_PAGES}")
                 yield self._writer
         finally:
             self._writing_since = None

@@ -133,7 +133,8 @@ def fold(text: str) -> str:
     lines = normalised("NFC", text).removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     text = "\n".join(line.rstrip() for line in lines).strip("\n")
     prose, code = _code_apart(text)
-    if "\n" in prose and _LAID_OUT.search(prose.replace(_HELD, "code")):
+    may_be_laid_out = "\n" in prose and any(mark in prose for mark in ("\n ", "\n\t", ": "))
+    if may_be_laid_out and _LAID_OUT.search(prose.replace(_HELD, "code")):
         return text
     pieces, words = iter(code), _fold_words(_respelled(prose))
     if words and words[-1] == ",":

@@ -285,3 +285,20 @@ def test_writing_at_the_path_of_an_expired_neuron_serves_it_again(owner, agent, 
     memory_id = owner.write("The freeze is on.", kind="neuron", path="freeze.md", expires_at="2020-01-01")
     owner.write(text, kind="neuron", path="freeze.md")
     assert agent.memory(memory_id)["text"] == text
+
+
+def test_the_log_that_batches_leave_is_copied_into_the_database_by_the_next_write(core, owner, monkeypatch):
+    def size_after_batch(name):
+        items = [{"text": f"{name} {number} " + "word " * 500, "project": PROJECT} for number in range(20)]
+        owner.post("/memories/batch", items=items)
+        return core.database.path.stat().st_size
+
+    owner.write("Logs rotate weekly.")
+    monkeypatch.setattr("kenning.store.database._LOG_PAGES", 1)
+    owner.write("Tests run nightly.")
+    before = core.database.path.stat().st_size
+    assert size_after_batch("First") == before
+    owner.write("Lunch is at noon.")
+    assert (copied := core.database.path.stat().st_size) > before
+    monkeypatch.setattr("kenning.store.database._BULK_LOG_PAGES", 1)
+    assert size_after_batch("Second") > copied
