@@ -15,6 +15,8 @@ from kenning.store.vectors import Vector
 Item = TypeVar("Item")
 
 _SECONDS = 0.5
+_AT_ONCE, _LEAST_LENGTH = 2000, 200  # characters that a thread takes, and that a text counts as
+_LAST_SECONDS = 0.05  # in which it takes single texts, so that all threads end together
 _BACKLOG = 32
 _SPARE_CORES = min(os.cpu_count() or 1, 4) - 1
 _NICENESS = 10
@@ -31,12 +33,18 @@ def some(model: Model, items: Mapping[int, Item], views: Callable[[Item], list[s
     made: dict[int, Vector] = {}
 
     def embed_next() -> bool:
-        try:
-            key = left.popleft()
-        except IndexError:
-            return False
-        made[key] = model.embed(views(items[key]))
-        return time.monotonic() < deadline
+        taken: dict[int, list[str]] = {}
+        room = _AT_ONCE if time.monotonic() < deadline - _LAST_SECONDS else 1
+        while room > 0:
+            try:
+                key = left.popleft()
+            except IndexError:
+                break
+            taken[key] = views(items[key])
+            room -= max(sum(map(len, taken[key])), _LEAST_LENGTH)
+        if taken:
+            made.update(zip(taken, model.embed_each(list(taken.values())), strict=True))
+        return bool(left) and time.monotonic() < deadline
 
     def on_spare_core() -> None:
         if sys.platform == "linux":  # elsewhere this would lower the whole process

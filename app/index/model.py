@@ -7,6 +7,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,14 +82,18 @@ class _Bare:
         self._tokenizer, self._session = loaded.tokenizer, loaded.model
 
     def query_embed(self, text: str) -> list[np.ndarray]:
-        (tokens,) = self._tokenizer.encode_batch_fast([text])
-        ids, mask, types = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
-        (of_tokens,) = self._session.run(["last_hidden_state"], inputs)
-        return [np.add.reduce(of_tokens[0], dtype=np.float64)]
+        return self.passage_embed([text], batch_size=1)
 
     def passage_embed(self, texts: list[str], batch_size: int) -> list[np.ndarray]:
-        return [vector for text in texts for vector in self.query_embed(text)]
+        """Step by step for all texts, because a run drives the tokenizer out of the processor's cache."""
+        inputs = [self._inputs(text) for text in texts]
+        outputs = [self._session.run(["last_hidden_state"], each) for each in inputs]
+        return [np.add.reduce(of_tokens[0], dtype=np.float64) for (of_tokens,) in outputs]
+
+    def _inputs(self, text: str) -> dict[str, np.ndarray]:
+        (tokens,) = self._tokenizer.encode_batch_fast([text])
+        ids, mask, types = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
+        return {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
 
 
 class Model:
@@ -106,9 +111,15 @@ class Model:
 
     def embed(self, views: list[str]) -> Vector:
         """One vector for several views of the same text."""
-        # One at a time is no slower on one thread, and a text's vector then never depends on its neighbours.
-        vectors = [_vector(lambda text: self._embedding.passage_embed([text], batch_size=1), view) for view in views]
-        return vectors[0] if len(vectors) == 1 else _unit(np.sum(vectors, axis=0))
+        return self.embed_each([views])[0]
+
+    def embed_each(self, texts: list[list[str]]) -> list[Vector]:
+        """What `embed` gives for each, but sooner."""
+        # The model runs on one at a time, so that a text's vector never depends on its neighbours.
+        embed = partial(self._embedding.passage_embed, batch_size=1)
+        vectors = iter(_vectors(embed, [view for views in texts for view in views]))
+        of_texts = [[next(vectors) for _ in views] for views in texts]
+        return [each[0] if len(each) == 1 else _unit(np.sum(each, axis=0)) for each in of_texts]
 
     def similarity(self, cosine: float) -> float:
         """A cosine on the default model's scale, for which every threshold is set."""
@@ -159,6 +170,14 @@ def _load(name: str, cache_folder: Path, download: bool) -> Model:
         specific_model_path=str(folder) if is_folder else None,
     )
     return Model(name, _Bare(embedding) if name == DEFAULT_MODEL else embedding)
+
+
+@_door.entered()
+def _vectors(embed: Callable[[list[str]], Iterable[np.ndarray]], texts: list[str]) -> list[Vector]:
+    try:
+        return [_unit(np.asarray_chkfinite(vector)) for vector in embed(texts)]
+    except Exception:
+        return [_vector(lambda part: embed([part]), text) for text in texts]
 
 
 @_door.entered()

@@ -132,21 +132,21 @@ def test_a_batch_is_found_by_keywords_as_it_ended_up(owner):
 
 @pytest.fixture
 def on_spare_core(model, monkeypatch):
-    """However full this machine is, a backlog is shared. Gives what is called with each text that is taken over."""
+    """However full this machine is, a backlog is shared. Gives what is called with the texts that are taken over."""
     for name, value in {"_LEAST_SHARE": 0, "_SPARE_CORES": 1, "_SECONDS": 600, "_NICENESS": 0}.items():
         monkeypatch.setattr(f"kenning.index.embedding.{name}", value)
-    taken_over, real, own = Mock(), model.embed, []
+    taken_over, real, own = Mock(), model.embed_each, []
 
-    def embed_one(views):
+    def embed_each(texts):
         if threading.current_thread() is not threading.main_thread():
-            taken_over(views[0])
+            taken_over(texts)
         else:
-            own.append(views)
-            if len(own) == 20:
+            own.extend(texts)
+            if len(own) >= 20:
                 wait_for(lambda: taken_over.called)
-        return real(views)
+        return real(texts)
 
-    monkeypatch.setattr(model, "embed", embed_one)
+    monkeypatch.setattr(model, "embed_each", embed_each)
     return taken_over
 
 
