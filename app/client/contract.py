@@ -65,7 +65,7 @@ class Loads(NamedTuple):
     """The instruction files that an agent reads by itself. Of `a|b`, it takes the first that exists."""
 
     names: tuple[str, ...] = ("AGENTS.md",)  # in each folder from the session's own up to `up_to`
-    up_to: Literal["folder", "repository", "top"] = "repository"
+    up_to: Literal["folder", "repository", "parent", "top"] = "repository"  # `parent` is the repository's
     fallback: tuple[str, ...] = ()  # where none of those folders has one of `names`
     own: tuple[str, ...] = ("AGENTS.md",)  # in its settings folder
     imports: bool = False  # whether it follows `@path`

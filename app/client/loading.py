@@ -60,7 +60,8 @@ class Checkout:
                     yield from self._read(path, path.relative_to(self.root).as_posix(), _MAX_BYTES)
 
     def _above(self) -> list[Path]:
-        top = {"folder": self.folder, "repository": self.root, "top": Path(self.folder.anchor)}[self._loads.up_to]
+        tops = {"folder": self.folder, "repository": self.root, "parent": self.root.parent}
+        top = tops.get(self._loads.up_to, Path(self.folder.anchor))
         return [each for each in (self.folder, *self.folder.parents) if each.is_relative_to(top)]
 
     def _names(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ ADAPTER = Adapter(
     folder="$QWEN_HOME|~/.qwen",
     contract=Contract(
         tools=_TOOLS,
-        loads=Loads(_INSTRUCTIONS, own=_INSTRUCTIONS, imports=True, configured=configured),
+        loads=Loads(_INSTRUCTIONS, "parent", own=_INSTRUCTIONS, imports=True, configured=configured),
         session_folder="$QWEN_PROJECT_DIR",
         prompt="submitted_prompt|prompt",
         turn_key="prompt_id",

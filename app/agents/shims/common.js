@@ -66,7 +66,8 @@ function archive(session, folder, messages, interjection) {
 // For the messages of one run. What the user typed during it passed no prompt hook. Tool results have no text.
 async function archiveRun(session, folder, messages) {
   const parts = [{ replies: [] }];
-  for (const [at, message] of messages.entries()) {
+  const spoken = messages.filter(({ role }) => role === "user" || role === "assistant"); // The first is the prompt.
+  for (const [at, message] of spoken.entries()) {
     if (message.role === "assistant") parts.at(-1).replies.push(message);
     if (message.role === "user" && at > 0 && textOf(message.content)) parts.push({ typed: textOf(message.content), replies: [] });
   }
