@@ -47,7 +47,7 @@ def note(core: Core, actor: Actor, audience: Audience, occasion: Occasion, margi
         approaches.note_near(db, loaded, project_id, now, used=True)
         approaches.note_missed(db, missed, project_id, now, occasion)
 
-    core.deferred.add(write)
+    core.deferred.add(write, may_wait=True)
 
 
 def _has_own_moments(memory: Memory) -> bool:

@@ -37,7 +37,7 @@ def request(
         lessons = [(memory, 0) for each in local if (memory := memories.by_id(db, each))]
         add(db, actor, found.id if found else None, occasion, [*given, *lessons], at, tokens=budget.tokens(text))
 
-    core.deferred.add(write)
+    core.deferred.add(write, may_wait=True)
 
 
 def add(

@@ -9,6 +9,7 @@ from kenning.store.database import Connection, Database
 Task = Callable[[Connection], object]
 
 MAX_WAITING = 20_000
+_GATHER_SECONDS = 0.25  # Each transaction waits for the disk, and empties the page cache of every reader.
 log = logging.getLogger(__name__)
 
 
@@ -19,10 +20,13 @@ class Deferred:
         self._database = database
         self._tasks: list[Task] = []
         self._changed = threading.Condition()
-        self._running = False
+        self._running = self._is_due = False
 
-    def add(self, task: Task) -> None:
+    def add(self, task: Task, *, may_wait: bool = False) -> None:
+        """One that `may_wait` is held for a moment, so that it shares its transaction with others."""
         with self._changed:
+            if not may_wait:
+                self._hurry()
             if len(self._tasks) < MAX_WAITING:
                 self._tasks.append(task)
             if not self._running:
@@ -35,6 +39,8 @@ class Deferred:
 
     def flush(self, timeout: float = 30) -> None:
         with self._changed:
+            if self._running:
+                self._hurry()
             self._changed.wait_for(lambda: not self._running, timeout)
 
     def catch_up(self) -> None:
@@ -44,8 +50,15 @@ class Deferred:
                 pass
             self.flush()
 
+    def _hurry(self) -> None:
+        """Until nothing waits any more."""
+        self._is_due = True
+        self._changed.notify_all()
+
     def _drain(self) -> None:
         while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._is_due, _GATHER_SECONDS)
             tasks = self.waiting()
             try:
                 with self._database.writing():
@@ -56,7 +69,7 @@ class Deferred:
             with self._changed:
                 del self._tasks[: len(tasks)]
                 if not self._tasks:
-                    self._running = False
+                    self._running = self._is_due = False
                     self._changed.notify_all()
                     return
 
