@@ -91,14 +91,20 @@ def rank(
     if not searched or not query.text:
         return Ranking([], {}, searched, None)
     count = _SHORTLIST + 2 * wanted
+    model = None if fast else core.engine.model_for(db, query.text)
+    model = model if model and view.model in (None, model.name) else None
+    # The model needs no interpreter lock, so it reads the query while this thread looks up the keywords.
+    meaning = core.engine.beside.submit(_nearest, view, model, query.text, vector, count) if model else None
     words = keywords.search(db, PASSAGES, query.terms, view.allowed, count, core.engine.common_terms)
     ids: list[int] = words.candidates.tolist()
+    evidence = words.evidence(db, PASSAGES, ids)
     similarities: dict[int, float] = {}
-    model = None if fast else core.engine.model_for(db, query.text)
-    if model and view.model in (None, model.name):
-        vector = model.embed_query(query.text) if vector is None else vector
-        similarities = _similarities(db, view, model, vector, ids, count)
-    evidence = words.evidence(db, PASSAGES, list({*ids, *similarities}))
+    if model and meaning:
+        stored = vectors.of_passages(db, ids)
+        vector, nearest = meaning.result()
+        stored |= vectors.of_passages(db, list(set(nearest).difference(ids)))
+        similarities = _similarities(db, view, model, vector, ids, stored)
+        evidence |= words.evidence(db, PASSAGES, list(similarities.keys() - ids))
     named = view.lobes_named(query.terms)
     of_neurons = int(np.count_nonzero(view.allowed & (view.flags & passages.OF_NEURON != 0)))
     candidates = []
@@ -140,10 +146,15 @@ def _text(memory: Memory, passage: Passage) -> str:
     )
 
 
+def _nearest(view: View, model: Model, text: str, vector: Vector | None, count: int) -> tuple[Vector, list[int]]:
+    vector = model.embed_query(text) if vector is None else vector
+    return vector, view.shortlist(vector, count).tolist()
+
+
 def _similarities(
-    db: Connection, view: View, model: Model, vector: Vector, by_keywords: list[int], count: int
+    db: Connection, view: View, model: Model, vector: Vector, by_keywords: list[int], stored: dict[int, Vector]
 ) -> dict[int, float]:
-    stored = vectors.of_passages(db, list({*view.shortlist(vector, count).tolist(), *by_keywords}))
+    """Of the `stored` vectors, and of a few that are made now."""
     # What was written a moment ago has no vector yet, and should be found all the same.
     waiting = np.flatnonzero(view.allowed & ~view.embedded)[::-1]
     # During an import there is always something waiting, and only the best matches are worth a prompt's time.
