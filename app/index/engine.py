@@ -4,10 +4,10 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from kenning.index import embedding, indexing
+from kenning.index.beside import Beside
 from kenning.index.catalogue import Catalogue
 from kenning.index.keywords import CommonTerms
 from kenning.index.model import NONE, Model, load
@@ -19,7 +19,6 @@ from kenning.store.history import Selection
 State = Literal["ready", "missing", "off"]
 
 _BATCH = 256
-_AT_ONCE = 8  # queries
 _RETRY_SECONDS = 5  # before looking in the cache again: the jobs' process may have downloaded the model
 _DOWNLOAD_RETRY_SECONDS = 300
 
@@ -32,7 +31,7 @@ class Engine:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.catalogue = Catalogue(database.path)
         self.common_terms = CommonTerms()
-        self.beside = ThreadPoolExecutor(_AT_ONCE, "query")  # works on a query beside its request's own thread
+        self.beside = Beside()
         self._name = settings.model
         self._database = database
         self._model: Model | None = None

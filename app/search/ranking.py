@@ -1,7 +1,9 @@
 """Ranking passages by meaning and keywords together. Recall, inject and near matches all start here."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -93,18 +95,18 @@ def rank(
     count = _SHORTLIST + 2 * wanted
     model = None if fast else core.engine.model_for(db, query.text)
     model = model if model and view.model in (None, model.name) else None
-    # The model needs no interpreter lock, so it reads the query while this thread looks up the keywords.
-    meaning = core.engine.beside.submit(_nearest, view, model, query.text, vector, count) if model else None
-    words = keywords.search(db, PASSAGES, query.terms, view.allowed, count, core.engine.common_terms)
-    ids: list[int] = words.candidates.tolist()
-    evidence = words.evidence(db, PASSAGES, ids)
     similarities: dict[int, float] = {}
-    if model and meaning:
-        stored = vectors.of_passages(db, ids)
-        vector, nearest = meaning.result()
-        stored |= vectors.of_passages(db, list(set(nearest).difference(ids)))
-        similarities = _similarities(db, view, model, vector, ids, stored)
-        evidence |= words.evidence(db, PASSAGES, list(similarities.keys() - ids))
+    meaning = partial(_nearest, view, model, query.text, vector, count) if model else None
+    with core.engine.beside.doing(meaning) if meaning else nullcontext() as by_meaning:
+        words = keywords.search(db, PASSAGES, query.terms, view.allowed, count, core.engine.common_terms)
+        ids: list[int] = words.candidates.tolist()
+        evidence = words.evidence(db, PASSAGES, ids)
+        if model and by_meaning:
+            stored = vectors.of_passages(db, ids)
+            vector, nearest = by_meaning()
+            stored |= vectors.of_passages(db, list(set(nearest).difference(ids)))
+            similarities = _similarities(db, view, model, vector, ids, stored)
+            evidence |= words.evidence(db, PASSAGES, list(similarities.keys() - ids))
     named = view.lobes_named(query.terms)
     of_neurons = int(np.count_nonzero(view.allowed & (view.flags & passages.OF_NEURON != 0)))
     candidates = []
